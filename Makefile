@@ -1,0 +1,33 @@
+# Everything installs under .tools/ and .venv/, from uv.lock. Only Python 3.11 and make are needed.
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+RUN := $(UV) run --locked
+
+.PHONY: run test check openapi bench
+
+run: $(UV)
+	$(RUN) --no-dev ridged serve
+
+test: $(UV)
+	$(RUN) pytest
+
+check: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+openapi: $(UV)
+	$(RUN) ridged openapi > openapi/openapi.json
+
+# Unpinned, OpenBLAS picks this processor's own kernels, for the peers and for us alike.
+bench: $(UV) .tools/r/bin/Rscript
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks $(ARGS)
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet 'uv>=0.14,<0.15'
+
+.tools/r/bin/Rscript:
+	@command -v micromamba > /dev/null || { echo "make bench needs micromamba to install R."; exit 1; }
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/r --channel conda-forge r-glmnet

@@ -1,0 +1,1 @@
+"""Exact ridge and ridge-logistic regression as a REST service."""

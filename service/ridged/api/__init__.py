@@ -1,0 +1,1 @@
+"""HTTP: routes, problem documents and the guards in front of them."""

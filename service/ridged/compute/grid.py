@@ -1,0 +1,74 @@
+"""Choosing λ from the data: the automatic grid, and the λ that gives a model of a stated size."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ridged.compute.arrays import Floats
+from ridged.compute.solution import Fit
+from ridged.compute.solver import Solver
+from ridged.compute.splits import WHOLE
+from ridged.errors import NotConverged, Overflow, Separation, Unreachable
+
+AUTOMATIC_COUNT = 100
+_MARGIN = 1000.0  # beyond the spectrum, where the fit is within 0.1% of its limit
+_MOST_DECADES = 150
+
+
+def automatic_grid(solver: Solver) -> Floats:
+    smallest, largest = _spectrum_range(solver)
+    return np.geomspace(largest * _MARGIN, smallest / _MARGIN, AUTOMATIC_COUNT)
+
+
+def lambda_for_df(solver: Solver, df: float) -> float:
+    basis = solver.route.basis(WHOLE)
+    least, most = int((basis.penalties == 0).sum()), len(basis.squares)
+    if df == most:
+        return 0.0
+    if not least < df < most:
+        reach = f"above {least} and at most {most}" if least < most else f"exactly {most}"
+        raise Unreachable(f"With this data, df must be {reach}. Choose such a value.")
+    return _solve(solver, lambda fit: fit.df[0] - least, df - least)
+
+
+def lambda_for_norm(solver: Solver, squared_norm: float) -> float:
+    """The multiplier of the constraint Σ fⱼbⱼ² ≤ squared_norm: 0 where it does not bind."""
+    try:
+        if solver.fit(np.zeros(1)).squared_norms[0] <= squared_norm:
+            return 0.0
+    except Separation as separation:  # then the norm grows without limit, and any bound binds
+        if separation.unpenalised:
+            raise
+    return _solve(solver, lambda fit: fit.squared_norms[0], squared_norm)
+
+
+def _spectrum_range(solver: Solver) -> tuple[float, float]:
+    """The λ at which the weakest and the strongest direction are shrunk by half."""
+    spectrum = solver.route.basis(WHOLE).spectrum
+    spectrum = (spectrum if spectrum.size else solver.route.totals[:1]) * solver.curvature
+    if not (spectrum.min() > 1e-280 and spectrum.max() < 1e280):
+        raise Overflow
+    return float(spectrum.min()), float(spectrum.max())
+
+
+def _solve(solver: Solver, size: Callable[[Fit], float], wanted: float) -> float:
+    """The λ at which a size that falls with λ takes the wanted value."""
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
+    def excess(log_lambda: float) -> float:
+        found = size(solver.fit(np.exp([log_lambda])))
+        return float(np.log(max(found, 1e-300)) - np.log(wanted))
+
+    near = float(np.log(_spectrum_range(solver)).mean())
+    try:
+        stride = np.log(10) if excess(near) > 0 else -np.log(10)
+        for _ in range(_MOST_DECADES):
+            if excess(near + stride) * stride <= 0:
+                return float(np.exp(brentq(excess, near, near + stride, xtol=1e-12)))
+            near += stride
+    except NotConverged:
+        pass
+    raise Unreachable(
+        "No λ that can be solved gives a model of this size. Ask for a less extreme one, "
+        "or give `lambda`."
+    )

@@ -1,0 +1,86 @@
+"""The binomial family.
+
+Each fit takes the quickest method that can certify it: quasi-Newton steps shared with the other
+folds, then the same on its own Hessians, then Newton's method.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Mask
+from ridged.compute.logistic.alone import Alone
+from ridged.compute.logistic.together import can_share, solve_together
+from ridged.compute.parallel import spread
+from ridged.compute.routes import CrossProducts, Route
+from ridged.compute.solution import Fit, Solution
+from ridged.compute.splits import WHOLE
+
+ACCURACY = 1e-6
+
+
+class Logistic:
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        sample, factors = route.problem.sample, route.problem.factors
+        total = route.totals[WHOLE]
+        self.curvature = float(
+            sample.weights @ sample.y / total * (sample.weights @ (1 - sample.y)) / total / 2
+        )
+        # Fits are certified in the penalty's norm, which uneven factors tilt away from ‖b‖.
+        positive = factors[factors > 0]
+        tilt = np.sqrt(positive.min() / positive.max()) if positive.size else 1.0
+        self._tolerance = 0.9 * ACCURACY * max(float(tilt), 1e-3)
+
+    @cached_property
+    def _whole(self) -> Alone:
+        return Alone(self.route, WHOLE, self._tolerance)
+
+    def fit(self, lambdas: Floats) -> Fit:
+        whole = self._whole
+        points = whole.points(lambdas)
+        df = spread(
+            lambda index: whole.df(lambdas[index], points[index]),
+            range(len(lambdas)),
+            flops=self.route.design.n * len(whole.penalties) ** 2,
+        )
+        return Fit(whole.solution(points), np.fromiter(df, float), points**2 @ whole.penalties)
+
+    def held_out(self, lambdas: Floats) -> list[Solution]:
+        shared = self._shared(lambdas[lambdas > 0])
+
+        def finish(split: int) -> Solution:
+            pending = np.ones(len(lambdas), bool)
+            if split in shared:
+                solution, certified = shared[split]
+                pending[: len(certified)] = ~certified
+                if not pending.any():
+                    return solution
+            alone = Alone(self.route, split, self._tolerance)
+            rest = alone.solution(alone.points(lambdas[pending]))
+            return rest if pending.all() else _merged(solution, rest, pending)
+
+        design = self.route.design
+        flops = 10.0 * design.n * min(design.n, design.p) ** 2
+        return list(spread(finish, self.route.splits.held_out, flops=flops))
+
+    def _shared(self, lambdas: Floats) -> dict[int, tuple[Solution, Mask]]:
+        route = self.route
+        if not (isinstance(route, CrossProducts) and lambdas.size):
+            return {}
+        if not route.problem.factors.all():
+            _ = self._whole  # raises Separation before any fold is blamed for it
+        splits = [split for split in route.splits.held_out if can_share(route, split)]
+        if not splits:
+            return {}
+        solved = solve_together(route, splits, lambdas, self._tolerance)
+        return dict(zip(splits, solved, strict=True))
+
+
+def _merged(shared: Solution, rest: Solution, pending: Mask) -> Solution:
+    """`rest` at the pending λ and `shared` at the others. Both have slopes for coordinates."""
+    levels, slopes = np.empty(len(pending)), np.empty((len(rest.coordinates), len(pending)))
+    kept = np.flatnonzero(~pending)
+    levels[kept], slopes[:, kept] = shared.levels[kept], shared.coordinates[:, kept]
+    levels[pending], slopes[:, pending] = rest.levels, rest.coordinates
+    return Solution(rest.space, levels, slopes)

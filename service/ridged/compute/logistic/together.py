@@ -1,0 +1,83 @@
+"""The folds of a tall problem over one copy of the rows, standardised as a whole.
+
+There a fold's own standardisation is only a weight on each column's penalty, and its imputation
+a coefficient on each missing-value indicator.
+"""
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices, Mask
+from ridged.compute.logistic.alone import null_point
+from ridged.compute.logistic.objective import Imputation, Objective
+from ridged.compute.logistic.waves import solve_grid
+from ridged.compute.routes import Route
+from ridged.compute.solution import Solution
+from ridged.compute.splits import WHOLE
+
+_LEAST_SCALE = 1e-4  # of a fold's deviation beside the whole's, before the shared rows blur it
+
+
+def can_share(route: Route, split: int) -> bool:
+    whole, own = route.scalings[WHOLE], route.scalings[split]
+    free = whole.active & (whole.penalties == 0)
+    return bool(
+        whole.active.any()
+        and whole.active[own.active].all()
+        and (own.scales >= _LEAST_SCALE * whole.scales)[own.active].all()
+        and own.active[free].all()
+        and not free[route.design.incomplete].any()
+    )
+
+
+def solve_together(
+    route: Route, splits: list[int], lambdas: Floats, tolerance: float
+) -> list[tuple[Solution, Mask]]:
+    """Each split's solution at positive, descending λ, and where it is certified."""
+    objective = _objective(route, splits)
+    start = null_point(route, WHOLE, objective.size)
+    waves = solve_grid(objective, lambdas, np.arange(len(splits)) + 1, start, tolerance)
+    return [
+        (_solution(route, split, waves.points[:, index]), waves.certified[:, index])
+        for index, split in enumerate(splits)
+    ]
+
+
+def _objective(route: Route, splits: list[int]) -> Objective:
+    sample, whole, lead = route.problem.sample, route.scalings[WHOLE], int(route.problem.intercept)
+    columns, signs = np.flatnonzero(whole.active), 2 * sample.y - 1
+    incomplete = np.intersect1d(route.design.incomplete, columns)
+    kept = slice(None) if whole.active.all() else columns
+
+    def signed(rows: Indices, values: Floats) -> list[Floats]:
+        standardised = whole.standardised(values[:, kept], kept)
+        block = np.hstack(
+            [np.ones((len(rows), lead)), standardised, np.isnan(values[:, incomplete])]
+        )
+        block *= signs[rows, None]
+        return Objective.row_blocks(block)
+
+    parts = route.design.map_rows(signed, sample.rows, width=64)
+    weights = route.splits.train[splits][:, route.splits.cell] * sample.weights
+    scalings = [whole, *(route.scalings[split] for split in splits)]
+    live = np.array([own.active[columns] for own in scalings])
+    penalties = np.array(
+        [(own.penalties * (own.scales / whole.scales) ** 2)[columns] for own in scalings]
+    )
+    fills = np.array([((own.means - whole.means) / whole.scales)[incomplete] for own in scalings])
+    return Objective(
+        [block for part in parts for block in part],
+        signs * sample.offset,
+        np.vstack([weights.mean(axis=0), weights]),  # the pilot is the average fold
+        np.hstack([np.zeros((len(scalings), lead)), penalties]),
+        np.hstack([np.ones((len(scalings), lead), bool), live]),
+        Imputation(lead + columns.searchsorted(incomplete), fills) if incomplete.size else None,
+    )
+
+
+def _solution(route: Route, split: int, points: Floats) -> Solution:
+    """From the shared scale to the split's own."""
+    whole, own, lead = route.scalings[WHOLE], route.scalings[split], int(route.problem.intercept)
+    coefficients = np.zeros((route.design.p, len(points)))
+    coefficients[whole.active] = (points[:, lead:] / whole.scales[whole.active]).T
+    levels = points[:, :lead].sum(axis=1) + (own.centres - whole.centres) @ coefficients
+    return Solution(route.columns(split), levels, coefficients * own.scales[:, None])

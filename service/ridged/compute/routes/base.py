@@ -1,0 +1,72 @@
+"""What every route offers."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ridged.compute.arrays import EPSILON, Floats
+from ridged.compute.basis import Axes, Basis, diagonalise
+from ridged.compute.problem import Problem
+from ridged.compute.scaling import Scaling
+from ridged.compute.solution import ColumnSpace, Solution
+from ridged.compute.splits import Splits
+
+
+class Route(ABC):
+    """A batch of splits, each with its scaling. Factorisations are made on demand and kept."""
+
+    scalings: list[Scaling]
+    totals: Floats  # each split's training weight
+    levels: Floats  # its mean response, or 0 without an intercept
+
+    def __init__(self, problem: Problem, splits: Splits) -> None:
+        self.problem, self.splits = problem, splits
+        self.design = problem.sample.design
+        self._bases: dict[int, Basis] = {}
+
+    @property
+    @abstractmethod
+    def flops(self) -> float:
+        """Roughly what factorising one split costs."""
+
+    @abstractmethod
+    def shortcut(self, split: int, lambdas: Floats) -> Solution | None:
+        """Least squares without a basis, where that is quicker and as exact."""
+
+    @abstractmethod
+    def _quick_basis(self, split: int) -> Basis | None:
+        """The basis from a product of Z with itself, unless that loses too many digits."""
+
+    @abstractmethod
+    def _triangle(self, split: int) -> Floats:
+        """R from a QR factorisation of √W·[1, Z, centred response]."""
+
+    def squared_error(self, split: int, solution: Solution) -> Floats | None:
+        """The held-out mean squared error, where the route knows it without a pass."""
+        return None
+
+    def basis(self, split: int) -> Basis:
+        if split not in self._bases:
+            self._bases[split] = self._quick_basis(split) or self._careful_basis(split)
+        return self._bases[split]
+
+    def columns(self, split: int) -> ColumnSpace:
+        return ColumnSpace(self.design, self.scalings[split])
+
+    def _careful_basis(self, split: int) -> Basis:
+        # The first row of R is the constant direction. Dropping it centres exactly.
+        triangle = self._triangle(split)[int(self.problem.intercept) :, 1:]
+        root = triangle[:, :-1][:, self.scalings[split].active]
+        return self._column_basis(split, Axes.of(root, triangle[:, -1], self._noise(split)))
+
+    def _column_basis(self, split: int, axes: Axes) -> Basis:
+        scaling = self.scalings[split]
+        penalties = scaling.penalties[scaling.active]
+        return diagonalise(self.columns(split), axes, penalties, scaling.active)
+
+    def _noise(self, split: int) -> Floats:
+        """The length of the rounding error that each active column of √W·Z arrived with."""
+        scaling = self.scalings[split]
+        sizes = (np.abs(scaling.means) / scaling.scales)[scaling.active]
+        noise: Floats = 2 * EPSILON * np.sqrt(self.totals[split]) * sizes
+        return noise

@@ -1,0 +1,158 @@
+"""The route for p > n: each split's n × n kernel stands in for its penalised columns.
+
+The kernel is K = Z·diag(least penalty / penalties)·Zᵀ over all rows, so that it also predicts the
+held-out ones. A split's coordinates are its unpenalised slopes, then a multiplier per training row.
+"""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices
+from ridged.compute.basis import Axes, Basis, diagonalise, negligible, null_candidates
+from ridged.compute.design import Design
+from ridged.compute.lapack import triangular_factor
+from ridged.compute.problem import Problem
+from ridged.compute.routes.base import Route
+from ridged.compute.scaling import Scaling, column_scalings
+from ridged.compute.solution import Solution
+from ridged.compute.splits import Splits
+from ridged.compute.tridiagonal import LEAST_SIZE, ShiftedSystem
+
+
+@dataclass(frozen=True)
+class RowSpace:
+    design: Design
+    scaling: Scaling
+    free: Indices  # the unpenalised columns
+    shares: Floats  # each column's weight in the kernel
+    penalty: float  # of a column whose share is 1
+    training: Indices
+    table: Floats  # [Z of the free columns, K of the training rows], for all rows
+
+    def predict(self, rows: Indices, coordinates: Floats) -> Floats:
+        return self.table[rows] @ coordinates
+
+    def slopes(self, coordinates: Floats) -> Floats:
+        multipliers = np.zeros((self.design.n, coordinates.shape[1]))
+        multipliers[self.training] = coordinates[len(self.free) :]
+        blocks = self.design.map_columns(
+            lambda run, values: self.scaling.centred(values, run).T @ multipliers,
+            width=coordinates.shape[1],
+        )
+        slopes = np.concatenate(list(blocks)) * (self.shares / self.scaling.scales)[:, None]
+        slopes[self.free] = coordinates[: len(self.free)]
+        return slopes
+
+
+class Kernel(Route):
+    def __init__(self, problem: Problem, splits: Splits) -> None:
+        super().__init__(problem, splits)
+        weights = splits.train[:, splits.cell] * problem.sample.weights
+        self.totals, self.scalings = weights.sum(axis=1), column_scalings(problem, weights)
+        # About one of the split's own values, so that a constant response centres to exactly 0.
+        origins = problem.response[weights.argmax(axis=1)]
+        shifts = np.einsum("kn,kn->k", weights, problem.response - origins[:, None]) / self.totals
+        self.levels = (origins + shifts) * problem.intercept
+        self._spaces: dict[int, RowSpace] = {}
+        self._systems: dict[int, ShiftedSystem] = {}
+
+    @property
+    def flops(self) -> float:
+        return float(self.design.n**2 * (self.design.p + 10 * self.design.n))
+
+    def shortcut(self, split: int, lambdas: Floats) -> Solution | None:
+        space = self._space(split)
+        if len(space.training) < LEAST_SIZE or space.free.size:
+            return None
+        roots, kernel, target = self._weighted(split)
+        if split not in self._systems:
+            if self.problem.intercept:  # lift the constant direction, in which the target is 0
+                kernel += np.outer(roots, roots * kernel.diagonal().mean() / self.totals[split])
+            self._systems[split] = ShiftedSystem(kernel, target)
+        if (solved := self._systems[split].solve(lambdas * space.penalty)) is None:
+            return None
+        return Solution(space, np.full(len(lambdas), self.levels[split]), solved * roots[:, None])
+
+    def _space(self, split: int) -> RowSpace:
+        if split not in self._spaces:
+            self._spaces[split] = self._build_space(split)
+        return self._spaces[split]
+
+    def _build_space(self, split: int) -> RowSpace:
+        scaling, training = self.scalings[split], self.splits.training_rows(split)
+        penalised = scaling.active & (scaling.penalties > 0)
+        penalty = float(scaling.penalties[penalised].min()) if penalised.any() else 1.0
+        shares = penalty / np.where(penalised, scaling.penalties, np.inf)
+        stretch = np.sqrt(shares) / scaling.scales
+
+        def product(run: slice, values: Floats) -> Floats:
+            block = scaling.centred(values, run)
+            block *= stretch[run]
+            return block @ block.T
+
+        kernel = reduce(operator.iadd, self.design.map_columns(product, width=self.design.n))
+        free = np.flatnonzero(scaling.active & ~penalised)
+        table = np.hstack(
+            [scaling.standardised(self.design.columns(free), free), kernel[:, training]]
+        )
+        return RowSpace(self.design, scaling, free, shares, penalty, training, table)
+
+    def _weighted(self, split: int) -> tuple[Floats, Floats, Floats]:
+        """√w, √W·K·√W and √W·y on the training rows."""
+        space = self._space(split)
+        rows = space.training
+        roots = np.sqrt(self.problem.sample.weights[rows])
+        kernel = space.table[rows, len(space.free) :] * np.outer(roots, roots)
+        return roots, kernel, roots * (self.problem.response[rows] - self.levels[split])
+
+    def _quick_basis(self, split: int) -> Basis | None:
+        space = self._space(split)
+        roots, kernel, target = self._weighted(split)
+        free = space.table[space.training, : len(space.free)] * roots[:, None]
+        if self.problem.intercept:  # remove what rounding left of the constant direction
+            unit = roots / np.sqrt(self.totals[split])
+            kernel -= np.outer(unit, unit @ kernel)
+            kernel -= np.outer(kernel @ unit, unit)
+            free -= np.outer(unit, unit @ free)
+        squares, left = np.linalg.eigh(kernel)
+        if (nulls := null_candidates(squares)) is None:
+            return None
+        noise = np.zeros(self.design.p)
+        noise[space.scaling.active] = self._noise(split)
+        kernel_noise = float(np.sqrt(space.shares @ noise**2 / len(roots)))
+        if nulls > self.problem.intercept and not _are_null(
+            space, left[:, :nulls] * roots[:, None], np.sqrt(squares[-1]), kernel_noise
+        ):
+            return None
+
+        # The kernel's principal components are columns like any other, all equally penalised.
+        left, lengths = left[:, nulls:], np.sqrt(squares[nulls:])
+        multipliers = left * roots[:, None] / lengths
+        penalties = np.full(len(lengths), space.penalty)
+        if not space.free.size:
+            return Basis(space, multipliers, lengths**2, penalties, lengths * (target @ left))
+        count = len(space.free)
+        noise = np.concatenate([noise[space.free], np.full(len(lengths), kernel_noise)])
+        axes = Axes.of(np.hstack([free, left * lengths]), target, noise)
+        penalties = np.concatenate([np.zeros(count), penalties])
+        basis = diagonalise(space, axes, penalties, np.ones(len(penalties), bool))
+        directions = np.vstack([basis.directions[:count], multipliers @ basis.directions[count:]])
+        return Basis(space, directions, basis.squares, basis.penalties, basis.products)
+
+    def _triangle(self, split: int) -> Floats:
+        rows = self.splits.training_rows(split)
+        standardised = self.scalings[split].standardised(self.design.rows(rows))
+        target = self.problem.response[rows] - self.levels[split]
+        block = np.column_stack([np.ones(len(rows)), standardised, target])
+        return triangular_factor(block * np.sqrt(self.problem.sample.weights[rows])[:, None])
+
+
+def _are_null(space: RowSpace, multipliers: Floats, longest: float, noise: float) -> bool:
+    """Whether the columns confirm that Zᵀ·multipliers = 0, which the kernel only suggests."""
+    unpenalised = np.zeros((len(space.free), multipliers.shape[1]))
+    slopes = space.slopes(np.vstack([unpenalised, multipliers]))
+    squares = (1 / np.where(space.shares > 0, space.shares, np.inf)) @ slopes**2
+    return bool((squares <= negligible(np.ones((1, 1)), longest, np.array([noise])) ** 2).all())

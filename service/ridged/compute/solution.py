@@ -1,0 +1,83 @@
+"""Fitted coefficients, in whichever coordinates they were solved for."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices
+from ridged.compute.design import Design
+from ridged.compute.scaling import Scaling
+
+
+class Space(Protocol):
+    """Coordinates for one split's slopes."""
+
+    @property
+    def scaling(self) -> Scaling: ...
+
+    def slopes(self, coordinates: Floats) -> Floats: ...
+
+    def predict(self, rows: Indices, coordinates: Floats) -> Floats:
+        """Z[rows] · slopes(coordinates), as a new array."""
+
+
+@dataclass(frozen=True)
+class ColumnSpace:
+    """The slopes themselves."""
+
+    design: Design
+    scaling: Scaling
+
+    def slopes(self, coordinates: Floats) -> Floats:
+        return coordinates
+
+    def predict(self, rows: Indices, coordinates: Floats) -> Floats:
+        coefficients = coordinates / self.scaling.scales[:, None]
+        blocks = list(
+            self.design.map_rows(
+                lambda _, values: self.scaling.centred(values) @ coefficients,
+                rows,
+                width=coordinates.shape[1],
+            )
+        )
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One split's fit at each of a list of λ."""
+
+    space: Space
+    levels: Floats  # the linear predictor at the centres
+    coordinates: Floats
+
+    def predict(self, rows: Indices) -> Floats:
+        """The linear predictor without the offset."""
+        predictor = self.space.predict(rows, self.coordinates)
+        predictor += self.levels
+        return predictor
+
+    def at(self, lambdas: Indices | slice) -> "Solution":
+        return Solution(self.space, self.levels[lambdas], self.coordinates[:, lambdas])
+
+    def on(self, design: Design) -> "Solution":
+        """The same fit with slopes for coordinates, predicting the rows of `design`."""
+        scaling = replace(self.space.scaling, complete=not design.incomplete.size)
+        slopes = self.space.slopes(self.coordinates)
+        return Solution(ColumnSpace(design, scaling), self.levels, slopes)
+
+    def in_original_units(self) -> tuple[Floats, Floats]:
+        """Intercepts and coefficients."""
+        scaling = self.space.scaling
+        coefficients = self.space.slopes(self.coordinates) / scaling.scales[:, None]
+        return self.levels - scaling.centres @ coefficients, coefficients
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A solution on all rows, with its size at each λ."""
+
+    solution: Solution
+    df: Floats
+    squared_norms: Floats  # Σ fⱼbⱼ²

@@ -1,0 +1,60 @@
+"""Cross-validate a grid of λ, by any method of validation."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices
+from ridged.compute.curve import Curve
+from ridged.compute.grid import automatic_grid
+from ridged.compute.measures import Measure
+from ridged.compute.solver import Solver
+from ridged.errors import NotConverged, Overflow
+
+_MOST_DECADES = 6
+_PER_DECADE = 5
+MOST_ADDED = _MOST_DECADES * _PER_DECADE
+_WORTHWHILE = 1e-4  # the relative gain for which a decade is added
+
+
+class Validator(Protocol):
+    solver: Solver  # for the refit on all rows
+    fold_of_row: Indices
+
+    def curve(self, lambdas: Floats, measure: Measure) -> Curve:
+        """At distinct, descending λ."""
+
+    def predictors(self, penalty: float) -> Floats:
+        """Each row's linear predictor, from the fit that did not see it."""
+
+
+def cross_validate(validator: Validator, measure: Measure, lambdas: Floats | None) -> Curve:
+    """The curve at `lambdas` in the order given, or on the automatic grid."""
+    if lambdas is None:
+        curve = _checked(validator.curve(automatic_grid(validator.solver), measure))
+        return _extended(validator, measure, curve)
+    distinct, order = np.unique(-lambdas, return_inverse=True)
+    return _checked(validator.curve(-distinct, measure)).at(order)
+
+
+def _extended(validator: Validator, measure: Measure, curve: Curve) -> Curve:
+    """Follow an optimum off the end of the grid, a decade at a time, while that pays."""
+    ratios = np.logspace(0, 1, _PER_DECADE + 1)[1:]
+    for _ in range(_MOST_DECADES):
+        if not (edge := curve.edge):
+            break
+        added = curve.lambdas[0] * ratios[::-1] if edge > 0 else curve.lambdas[-1] / ratios
+        try:
+            decade = _checked(validator.curve(added, measure))
+        except NotConverged:
+            break
+        if decade.best >= curve.best - _WORTHWHILE * abs(curve.best):
+            break
+        curve = decade.then(curve) if edge > 0 else curve.then(decade)
+    return curve
+
+
+def _checked(curve: Curve) -> Curve:
+    if not (np.isfinite(curve.mean).all() and np.isfinite(curve.standard_error).all()):
+        raise Overflow
+    return curve

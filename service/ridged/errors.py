@@ -1,0 +1,102 @@
+"""Every way in which a request can fail. Each message gives the cause and the remedy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    """One thing wrong with a request, at a JSON pointer."""
+
+    pointer: str
+    message: str
+
+
+class RidgedError(Exception):
+    code = "internal_error"
+
+    def __init__(self, detail: str, at: str | None = None, faults: Sequence[Fault] = ()) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.faults = list(faults) if at is None else [Fault(at, detail)]
+
+
+class MalformedJson(RidgedError):
+    code = "malformed_json"
+
+
+class ForeignOrigin(RidgedError):
+    code = "forbidden"
+
+
+class UnsupportedMediaType(RidgedError):
+    code = "unsupported_media_type"
+
+
+class TooLarge(RidgedError):
+    code = "too_large"
+
+
+class InvalidRequest(RidgedError):
+    code = "invalid_request"
+
+
+class Overflow(RidgedError):
+    code = "overflow"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "A result lies outside the range of 64-bit floats. "
+            "Rescale the data, the weights or the penalty factors towards 1.",
+            at="/data",
+        )
+
+
+class NotConverged(RidgedError):
+    code = "not_converged"
+
+    def __init__(self, penalty: float) -> None:
+        super().__init__(
+            f"Rounding keeps the logistic fit at λ = {penalty:.6g} from an accuracy of 1e-6: the "
+            "classes are almost separated, or some values are extreme. Use a larger λ.",
+            at="/data",
+        )
+
+
+class Separation(RidgedError):
+    """No finite fit exists. Solvers give indices, which an operation turns into names."""
+
+    code = "separation"
+
+    def __init__(self, column: int, fold: int | None, *, unpenalised: bool) -> None:
+        super().__init__("The classes are separated.")
+        self.column, self.fold, self.unpenalised = column, fold, unpenalised
+
+
+class Unreachable(InvalidRequest):
+    """No λ gives the size of model that was asked for."""
+
+
+class WorkerLost(RidgedError):
+    code = "worker_lost"
+
+
+class Relayed(RidgedError):
+    """An error that states its own code: a worker's, or one that has gained names."""
+
+    def __init__(self, code: str, detail: str, faults: Sequence[Fault]) -> None:
+        super().__init__(detail, faults=faults)
+        self.code = code
+
+
+def quoted(value: object, width: int = 40) -> str:
+    """A caller's name or label, short enough for a message."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = str(value)
+    text = text if len(text) <= width else text[: width - 1] + "…"
+    return f'"{text}"' if isinstance(value, str) else text
+
+
+def pointer(*steps: str | int) -> str:
+    """A JSON pointer, as RFC 6901 escapes it."""
+    return "".join("/" + str(step)[:100].replace("~", "~0").replace("/", "~1") for step in steps)

@@ -1,0 +1,1 @@
+"""Worker processes: body bytes in, answer bytes out."""

@@ -1,0 +1,99 @@
+"""The server's side of the worker processes."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+
+import orjson
+
+from ridged.errors import Fault, Relayed, WorkerLost
+from ridged.jobs import frames
+from ridged.schemas.limits import Limits
+
+_BUFFER_BYTES = 2**22
+
+
+class _Worker:
+    def __init__(self, limits: Limits) -> None:
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            for end in (self._channel, theirs):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+            arguments = [str(theirs.fileno()), limits.model_dump_json()]
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "ridged.jobs.worker", *arguments],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C reaches the server alone
+            )
+        self._channel.setblocking(False)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def ask(self, operation: str, chunks: Sequence[bytes]) -> tuple[bytearray, bytearray]:
+        send = asyncio.get_running_loop().sock_sendall
+        await send(self._channel, frames.opening(orjson.dumps(operation), sum(map(len, chunks))))
+        for chunk in chunks:
+            await send(self._channel, chunk)
+        head_length, body_length = frames.PREFIX.unpack(await self._receive(frames.PREFIX.size))
+        return await self._receive(head_length), await self._receive(body_length)
+
+    def kill(self) -> None:
+        with self._process:  # closes its input and reaps it
+            self._process.kill()
+        self._channel.close()
+
+    async def _receive(self, length: int) -> bytearray:
+        received = bytearray(length)
+        rest = memoryview(received)
+        while rest:
+            if not (count := await asyncio.get_running_loop().sock_recv_into(self._channel, rest)):
+                raise ConnectionResetError
+            rest = rest[count:]
+        return received
+
+
+class Pool:
+    """Long-lived workers. Cancelling a call kills its worker, and a new one takes its place."""
+
+    def __init__(self, size: int, limits: Limits) -> None:
+        self._limits = limits
+        self._workers = {_Worker(limits) for _ in range(size)}
+        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()  # the warmest first
+        for worker in self._workers:
+            self._idle.put_nowait(worker)
+
+    async def run(self, operation: str, chunks: Sequence[bytes]) -> memoryview:
+        worker = await self._idle.get()
+        try:
+            worker = worker if worker.alive else self._replace(worker)
+            head, answer = await worker.ask(operation, chunks)
+        except asyncio.CancelledError:
+            worker = self._replace(worker)
+            raise
+        except ConnectionError:
+            worker = self._replace(worker)
+            raise WorkerLost(
+                "The process that ran this request died, perhaps for want of memory. "
+                "Try again; if that fails too, send fewer rows, columns or λ."
+            ) from None
+        finally:
+            self._idle.put_nowait(worker)
+        if failure := orjson.loads(head):
+            code, detail, faults = failure
+            raise Relayed(code, detail, [Fault(*fault) for fault in faults])
+        return memoryview(answer)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
+
+    def _replace(self, worker: _Worker) -> _Worker:
+        worker.kill()
+        replacement = _Worker(self._limits)
+        self._workers ^= {worker, replacement}
+        return replacement

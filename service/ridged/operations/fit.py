@@ -1,0 +1,101 @@
+"""One model."""
+
+from typing import Any
+
+import numpy as np
+
+from ridged.compute import metrics
+from ridged.compute.grid import lambda_for_df, lambda_for_norm
+from ridged.compute.problem import Sample
+from ridged.compute.solution import Solution
+from ridged.compute.solver import Solver, make_solver
+from ridged.errors import InvalidRequest, Unreachable
+from ridged.operations import findings
+from ridged.operations.context import Context
+from ridged.operations.task import Task
+from ridged.schemas.answers import FitAnswer
+from ridged.schemas.requests import FitRequest
+
+_SEARCH_FITS = 30  # about how many λ the search for a size tries
+
+
+def run(request: FitRequest, context: Context) -> FitAnswer:
+    """Fit ridge or ridge-logistic regression at one λ, and score it on `data` and on `test`.
+
+    Give λ itself, the effective degrees of freedom, or a bound on the coefficients' squared norm.
+    Coefficients come back both in the data's units and per standard deviation.
+    """
+    task = Task.of(request)
+    tried = _SEARCH_FITS if request.lambda_ is None else 1
+    context.admit(flops=task.flops(lambdas=tried), answer_numbers=model_numbers(task))
+    with task.naming_errors():
+        solver = make_solver(task.problem)
+        return FitAnswer.model_validate(fitted(task, solver, _lambda(request, solver)))
+
+
+def model_numbers(task: Task) -> int:
+    return 6 * len(task.names)
+
+
+def fitted(task: Task, solver: Solver, penalty: float) -> dict[str, Any]:
+    """The fields of a fit's answer."""
+    lambdas, sample = np.array([penalty]), task.problem.sample
+    fit = solver.fit(lambdas)
+    solution = fit.solution.on(sample.design)
+    training = _metrics(task, sample, fit.solution)
+    notices = task.notices + findings.about_design(task.names, solver, lambdas)
+    notices += findings.about_metrics(training, "training")
+    test = None
+    if task.test:
+        test = _metrics(task, task.test, solution.on(task.test.design))
+        notices += findings.about_metrics(test, "test")
+    model = _model(task, solution) | {"lambda": penalty, "df": fit.df[0]}
+    family = task.problem.family
+    return {
+        "family": family,
+        "model": model,
+        "training": training,
+        "test": test,
+        "warnings": notices,
+    }
+
+
+def _lambda(request: FitRequest, solver: Solver) -> float:
+    try:
+        if request.df:
+            return lambda_for_df(solver, request.df)
+        if request.max_squared_norm:
+            return lambda_for_norm(solver, request.max_squared_norm)
+    except Unreachable as error:
+        raise InvalidRequest(error.detail, "/df" if request.df else "/max_squared_norm") from None
+    assert request.lambda_ is not None
+    return request.lambda_
+
+
+def _model(task: Task, solution: Solution) -> dict[str, Any]:
+    design, scaling = task.problem.sample.design, solution.space.scaling
+    intercepts, coefficients = solution.in_original_units()
+    lows, highs = (np.ma.masked_invalid(ends).tolist() for ends in (design.lows, design.highs))
+    return {
+        "features": task.names,
+        "intercept": intercepts[0] + 0.0,
+        "coefficients": coefficients[:, 0],
+        "standardized_coefficients": solution.coordinates[:, 0],
+        "means": scaling.means,
+        "scales": scaling.scales,
+        "inputs": [
+            {"name": name, "type": "numeric", "min": low, "max": high}
+            for name, low, high in zip(task.names, lows, highs, strict=True)
+        ],
+        "classes": task.classes,
+        "threshold": task.decision.threshold,
+    }
+
+
+def _metrics(
+    task: Task, sample: Sample, solution: Solution
+) -> metrics.Regression | metrics.Classification:
+    predictor = solution.predict(sample.rows)[:, 0] + sample.offset
+    if task.classes:
+        return metrics.classification(sample, predictor, task.decision)
+    return metrics.regression(sample, predictor)

@@ -1,0 +1,1 @@
+"""The models of the wire, with their descriptions and examples."""

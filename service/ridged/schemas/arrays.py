@@ -1,0 +1,171 @@
+"""Field types that are NumPy arrays in Python and JSON arrays on the wire."""
+
+import re
+import struct
+from collections.abc import Iterator
+from itertools import chain
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+
+from ridged.compute.arrays import Floats
+from ridged.errors import Overflow, quoted
+from ridged.schemas.base import refusal
+from ridged.schemas.limits import Limits
+from ridged.tables.columns import Column, Label, Labels, Numbers
+
+_CHUNK_BYTES = 2**18  # Python floats are made and freed a cache's worth at a time
+_ROW_BREAK = re.compile(rb"\]\s*,")
+_CELL = re.compile(r"`\$\[(\d+)\](?:\[(\d+)\])?`$")
+_decode_rows = msgspec.json.Decoder(list[list[float | None]]).decode
+
+_NUMBER = {"type": "number"}
+_KINDS = {bool: "a boolean", int: "a number", float: "a number", str: "text"}
+
+
+def _array_of(items: dict[str, Any], **more: Any) -> dict[str, Any]:
+    return {"type": "array", "items": items, **more}
+
+
+def _one_of(*types: str) -> dict[str, Any]:
+    return {"anyOf": [{"type": name} for name in types]}
+
+
+def _matrix(value: object, info: ValidationInfo) -> Floats:
+    """From undecoded JSON, so that a large matrix never exists as Python objects."""
+    text = memoryview(value if isinstance(value, msgspec.Raw) else msgspec.json.encode(value))
+    limits: Limits = info.context or Limits()
+    blocks: list[Floats] = []
+    done = 0
+    for rows in _row_chunks(text):
+        if not rows or not (blocks or rows[0]):
+            raise refusal("Expected at least one row, with at least one value.")
+        width = blocks[0].shape[1] if blocks else len(rows[0])
+        if set(map(len, rows)) != {width}:
+            index = next(index for index, row in enumerate(rows) if len(row) != width)
+            raise refusal(
+                f"This row has {len(rows[index])} values, but the first has {width}. "
+                "Give every row the same length, with null for a missing value.",
+                done + index,
+            )
+        done += len(rows)
+        limits.check("max_cells", done * width, "rows × columns", "Send fewer rows or columns.")
+        blocks.append(_packed(rows, width))
+    return np.concatenate(blocks)
+
+
+def _row_chunks(text: memoryview) -> Iterator[list[list[float | None]]]:
+    """In a matrix, `],` only ever ends a row. In anything else, decoding fails before a cut."""
+    start, done = 0, 0
+    while start < len(text):
+        cut = _ROW_BREAK.search(text, start + _CHUNK_BYTES)
+        stop = cut.end() if cut else len(text)
+        parts = (b"[" if start else b"", text[start : stop - bool(cut)], b"]" if cut else b"")
+        try:
+            rows = _decode_rows(b"".join(parts))
+        except msgspec.DecodeError as error:
+            raise _cell_refusal(str(error), done) from None
+        yield rows
+        start, done = stop, done + len(rows)
+
+
+def _cell_refusal(message: str, rows_before: int) -> ValueError:
+    if not (cell := _CELL.search(message)):
+        return refusal("Expected an array of rows, each an array of numbers.")
+    row = rows_before + int(cell[1])
+    if cell[2] is None:
+        return refusal("Expected a row: an array of numbers. One feature is [[1], [2]].", row)
+    return refusal(
+        "Expected a finite number, or null for a missing value. Write numbers without quotes, "
+        "and booleans or categories as columns of 0 and 1.",
+        row,
+        int(cell[2]),
+    )
+
+
+def _packed(rows: list[list[float | None]], width: int) -> Floats:
+    cells = list(chain.from_iterable(rows)) if width < 50 else None
+    try:  # twice as quick as NumPy, but it knows no None
+        if cells is not None:
+            packed = struct.pack(f"{len(cells)}d", *cells)
+        else:
+            pack = struct.Struct(f"{width}d").pack
+            packed = b"".join([pack(*row) for row in rows])
+    except struct.error:
+        return np.array(rows, float)
+    return np.frombuffer(packed).reshape(-1, width)
+
+
+def label(value: object) -> Label:
+    if not isinstance(value, Label):
+        raise refusal("Expected a label: a number, a boolean or text.")
+    return value
+
+
+def column(values: object) -> Column:
+    """Numbers, or labels of one kind, with null for a missing value."""
+    if not isinstance(values, list):
+        raise refusal("Expected an array with one value per row.")
+    types = set(map(type, values)) - {type(None)}
+    if types <= {int, float}:
+        return Numbers(_finite(values), whole=types == {int})
+    if types in ({bool}, {str}):
+        return Labels.of(values)
+    filled = [(row, value) for row, value in enumerate(values) if value is not None]
+    first = _KINDS.get(type(filled[0][1]))
+    row, value = next(pair for pair in filled if not first or _KINDS.get(type(pair[1])) != first)
+    if type(value) not in _KINDS:
+        raise refusal("Expected a number, a boolean, text or null.", row)
+    raise refusal(
+        f"{quoted(value)} is {_KINDS[type(value)]}, but the first value is {first}. "
+        "Use one kind throughout, with null for a missing value.",
+        row,
+    )
+
+
+def _finite(values: list[float | None]) -> Floats:
+    try:
+        numbers = np.array(values, float)
+        if not np.isinf(numbers).any():
+            return numbers
+    except OverflowError:
+        pass
+    row = next(row for row, value in enumerate(values) if value and abs(value) > 1.797e308)
+    raise refusal("Expected a finite number, or null for a missing value.", row)
+
+
+def _given(value: object) -> Floats:
+    """For an answer. JSON has no NaN, and the encoder would write null without a word."""
+    array: Floats = np.ascontiguousarray(value, float) + 0.0  # and no −0
+    if not np.isfinite(array).all():
+        raise Overflow
+    return array
+
+
+_AS_IS = PlainSerializer(lambda array: array)
+
+Matrix = Annotated[
+    Floats,
+    PlainValidator(_matrix),
+    WithJsonSchema(_array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)),
+]
+Values = Annotated[
+    Column,
+    PlainValidator(column),
+    WithJsonSchema(_array_of(_one_of("number", "boolean", "string", "null"))),
+]
+AnyLabel = Annotated[
+    Label, PlainValidator(label), _AS_IS, WithJsonSchema(_one_of("number", "boolean", "string"))
+]
+Vector = Annotated[Floats, PlainValidator(_given), _AS_IS, WithJsonSchema(_array_of(_NUMBER))]
+Grid = Annotated[
+    Floats, PlainValidator(_given), _AS_IS, WithJsonSchema(_array_of(_array_of(_NUMBER)))
+]
+GridWithGaps = Annotated[
+    Floats,
+    PlainValidator(lambda array: np.ascontiguousarray(array)),
+    _AS_IS,
+    WithJsonSchema(_array_of(_array_of(_one_of("number", "null")))),
+]

@@ -1,0 +1,61 @@
+"""What all requests and all answers share."""
+
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from ridged.errors import quoted
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+FIRST_FAULT = Field(fail_fast=True)  # a long list is not worth an error per item
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def refusal(message: str, *place: str | int) -> PydanticCustomError:
+    """A validation error at `place`, below the value that is being validated."""
+    return PydanticCustomError("refused", "{message}", {"place": place, "message": message})
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields_only(cls, fields: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for name in fields if isinstance(fields, dict) else ():
+            if name not in known:
+                by_case = {field.lower(): field for field in known}
+                (nearest,) = get_close_matches(name[:100].lower(), by_case, n=1, cutoff=0)
+                raise refusal(
+                    f'Unknown field {quoted(name)}. The nearest known is "{by_case[nearest]}"; '
+                    f"the fields here are {', '.join(known)}.",
+                    name,
+                )
+        return fields
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(
+        allow_inf_nan=False,
+        from_attributes=True,
+        json_schema_serialization_defaults_required=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        validate_by_name=True,
+    )
+
+
+class Warning(Answer):
+    """Something worth knowing about an answer that is nonetheless right."""
+
+    code: str = Field(examples=["constant_feature"])
+    message: str
+    column: str | None = None
+    count: int | None = None
+    """How many rows, values or folds it concerns."""

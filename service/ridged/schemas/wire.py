@@ -1,0 +1,114 @@
+"""JSON bytes to a request model, and an answer model to JSON bytes."""
+
+import json
+from typing import Any, TypeVar
+
+import msgspec
+import orjson
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails, from_json
+
+from ridged.errors import Fault, InvalidRequest, MalformedJson, pointer
+from ridged.schemas.limits import Limits
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# The way to the values that are left undecoded, for the `Matrix` type to read.
+_MATRICES: dict[str, Any] = {"data": {"X": None}, "test": {"X": None}}
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+_MESSAGES = {
+    "missing": "This field is required.",
+    "finite_number": "Expected a finite number.",
+    "model_type": "Expected an object.",
+    "model_attributes_type": "Expected an object.",
+}
+
+
+def decode(model: type[Model], body: bytes, limits: Limits) -> Model:
+    try:
+        document = _document(body.decode(json.detect_encoding(body)), limits)
+        return model.model_validate(document, context=limits)
+    except ValidationError as error:
+        faults = [_fault(details, document) for details in error.errors(include_input=False)]
+        raise InvalidRequest(
+            f"{faults[0].pointer or 'The body'}: {faults[0].message}", faults=faults
+        ) from None
+    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        reason = error.reason if isinstance(error, UnicodeDecodeError) else error
+        raise MalformedJson(f"The body is not valid JSON in UTF-8: {reason}.") from None
+    except RecursionError:
+        _check_nesting(limits.max_nesting + 1, limits)
+        raise
+
+
+def encode(answer: BaseModel) -> bytes:
+    return orjson.dumps(answer.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _document(text: str, limits: Limits) -> Any:
+    try:
+        return _value(text, _MATRICES, 0, limits)
+    except msgspec.DecodeError as error:
+        # NaN and Infinity are not JSON, but encoders write them. Spelled as a number that is out
+        # of range, they reach the validator, which points at them.
+        try:
+            respelled = text.replace("NaN", "1e999").replace("Infinity", "1e999")
+            return _value(respelled, _MATRICES, 0, limits)
+        except msgspec.DecodeError:
+            raise error from None
+
+
+def _value(
+    text: str | msgspec.Raw, matrices: dict[str, Any] | None, depth: int, limits: Limits
+) -> Any:
+    if matrices is None:
+        return text
+    if matrices:
+        try:
+            members = _members(text)
+        except msgspec.ValidationError:
+            pass  # not an object
+        else:
+            return {
+                name: _value(raw, matrices.get(name, {}), depth + 1, limits)
+                for name, raw in members.items()
+            }
+    source = text.encode() if isinstance(text, str) else bytes(text)
+    try:
+        value = from_json(source, allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion" in str(error):
+            raise RecursionError from None
+        raise msgspec.DecodeError(str(error)) from None
+    if depth + source.count(b"[") + source.count(b"{") > limits.max_nesting:
+        _check_nesting(depth + _depth(value), limits)
+    return value
+
+
+def _depth(value: object) -> int:
+    level, depth = [value], 0
+    while containers := [item for item in level if isinstance(item, list | dict)]:
+        level = [
+            v for item in containers for v in (item.values() if isinstance(item, dict) else item)
+        ]
+        depth += 1
+    return depth
+
+
+def _check_nesting(depth: int, limits: Limits) -> None:
+    limits.check("max_nesting", depth, "levels of nesting", "No field needs so many.")
+
+
+def _fault(details: ErrorDetails, document: Any) -> Fault:
+    """Pydantic's locations also name the branches of unions, which a pointer must leave out."""
+    steps, value = [], document
+    for step in details["loc"]:
+        if isinstance(value, list if isinstance(step, int) else dict) and not str(step).startswith(
+            "<"
+        ):
+            steps.append(step)
+            value = value.get(step) if isinstance(value, dict) else value[int(step)]
+    steps += details.get("ctx", {}).get("place", ())
+    message = _MESSAGES.get(details["type"], details["msg"])
+    return Fault(pointer(*steps), message if message.endswith(".") else f"{message}.")

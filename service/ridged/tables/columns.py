@@ -1,0 +1,82 @@
+"""Columns of numbers and columns of labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices, Mask
+from ridged.errors import quoted
+
+Label = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN where missing
+    whole: bool = False  # whether they were written as integers
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    def take(self, rows: Indices) -> "Numbers":
+        return Numbers(self.values[rows], self.whole)
+
+    def as_labels(self) -> "Labels":
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        codes[self.missing] = -1
+        distinct = distinct[~np.isnan(distinct)]
+        whole = self.whole and bool((abs(distinct) < 2**53).all())
+        return Labels(codes, distinct.astype(int).tolist() if whole else distinct.tolist())
+
+
+@dataclass(frozen=True)
+class Labels:
+    codes: Indices  # −1 where missing
+    levels: Sequence[Label]  # sorted
+
+    @classmethod
+    def of(cls, values: Sequence[Label | None]) -> "Labels":
+        """From values of one kind."""
+        levels = sorted(value for value in set(values) if value is not None)
+        code = {None: -1} | {level: index for index, level in enumerate(levels)}
+        return cls(np.fromiter(map(code.__getitem__, values), np.intp, len(values)), levels)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Indices) -> "Labels":
+        """Those rows, with only the levels that they use."""
+        codes = self.codes[rows]
+        used = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        renumbered = np.append(used.cumsum() - 1, -1)
+        return Labels(renumbered[codes], list(compress(self.levels, used)))
+
+    def as_labels(self) -> "Labels":
+        return self
+
+
+Column = Numbers | Labels
+
+
+def position(label: Label, levels: Sequence[Label]) -> int | None:
+    """Where a label is among levels. Unlike in Python, true is not 1."""
+    for index, level in enumerate(levels):
+        if level == label and isinstance(level, bool) == isinstance(label, bool):
+            return index
+    return None
+
+
+def listed(labels: Sequence[Label], most: int = 8) -> str:
+    """The first few labels, for a message."""
+    rest = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    return ", ".join(map(quoted, labels[:most])) + rest
