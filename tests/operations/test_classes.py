@@ -80,7 +80,9 @@ def test_separated_classes_have_a_finite_fit_under_any_penalty(api, penalty):
     ids=["complete", "tied at the boundary", "wide", "one row"],
 )
 def test_separated_classes_have_no_fit_at_zero(api, data):
-    assert "λ above 0" in api.refusal("fit", data, code="separation", lambda_=0, **BINOMIAL)["detail"]
+    assert (
+        "λ above 0" in api.refusal("fit", data, code="separation", lambda_=0, **BINOMIAL)["detail"]
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -84,7 +84,9 @@ def test_leave_one_out_equals_n_refits(api, shape, intercept, free):
     data, lambdas = make(shape=shape, weights=True, offset=True, missing=True), [*LAMBDAS, 0]
     factors = [0] * free + [2] * (data["X"].shape[1] - free)
     options = {"intercept": intercept, "penalty_factors": factors}
-    answer = api.cv(data, lambdas, validation=LOO, include=["fold_errors", "predictions"], **options)
+    answer = api.cv(
+        data, lambdas, validation=LOO, include=["fold_errors", "predictions"], **options
+    )
     mean, standard_error = oracle.leave_one_out(data, lambdas, **options)
     assert_close(answer["mean"], mean, 1e-9)
     assert_close(answer["standard_error"], standard_error, 1e-9)

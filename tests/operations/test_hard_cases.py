@@ -93,7 +93,9 @@ def test_unstandardised_columns_of_very_different_size(api, shape, factor):
         X -= mpmath.ones(X.rows) * X / X.rows
         gram, target = X.T * X, X.T * mpmath.matrix(data["y"].tolist())
         for penalty, found in zip(lambdas, path["coefficients"], strict=True):
-            exact = np.array(list(mpmath.lu_solve(gram + penalty * mpmath.eye(X.cols), target)), float)
+            exact = np.array(
+                list(mpmath.lu_solve(gram + penalty * mpmath.eye(X.cols), target)), float
+            )
             assert_close(found, exact, 1e-9)
             assert_close(found * data["X"].std(axis=0), exact * data["X"].std(axis=0), 1e-9)
 
@@ -124,7 +126,9 @@ def test_weights_are_counts(api, family, shape):
     copies = np.repeat(np.arange(n), counts)
     weighted = data | {"weights": counts, "X": np.where(counts[:, None], data["X"], 1e200)}
     pair = (rows_of(data, copies), weighted)
-    repeated, model = assert_same_curves(api, family, *pair, ACCURACY[family], (folds[copies], folds))
+    repeated, model = assert_same_curves(
+        api, family, *pair, ACCURACY[family], (folds[copies], folds)
+    )
     assert_close(model["coefficients"], repeated["coefficients"], ACCURACY[family])
 
 
@@ -180,7 +184,10 @@ def test_lambda_zero_is_the_limit_of_the_path(api, kind, standardize):
     if kind != "wide":
         data = with_column(data, data["X"][:, 0] + data["X"][:, 1])
     sent = data | {"X": data["X"] + 1e5 * (kind == "sum far from 0")}
-    answer, limit = (api.fit(sent, 0, standardize=standardize), oracle.fit(data, 1e-9, standardize=standardize))
+    answer, limit = (
+        api.fit(sent, 0, standardize=standardize),
+        oracle.fit(data, 1e-9, standardize=standardize),
+    )
     assert_close(answer["model"]["coefficients"], limit.coefficients, 1e-6)
     assert "rank_deficient" in codes(answer)
     assert "rank_deficient" not in codes(api.fit(sent, 1))
@@ -229,7 +236,9 @@ def test_a_column_of_ones_is_a_penalised_intercept(api, family):
 def test_the_automatic_grid_reaches_the_noise_floor(api, validation, noise):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 4))
-    answer = api.cv({"X": X, "y": X @ [10, 20, -30, 5] + rng.normal(0, noise, 40)}, validation=validation)
+    answer = api.cv(
+        {"X": X, "y": X @ [10, 20, -30, 5] + rng.normal(0, noise, 40)}, validation=validation
+    )
     assert 0.5 < min(answer["mean"]) / noise**2 < 2
     assert (np.diff(answer["lambdas"]) < 0).all()
 

@@ -1,6 +1,5 @@
 """Calls that check what every answer and every refusal must satisfy."""
 
-import numpy as np
 import orjson
 
 JSON = {"content-type": "application/json"}
@@ -8,7 +7,7 @@ JSON = {"content-type": "application/json"}
 
 def dumps(document):
     """NaN becomes null, which is how a missing value is sent."""
-    return orjson.dumps(document, default=np.ndarray.tolist)
+    return orjson.dumps(document, default=lambda array: array.tolist())
 
 
 def problem_of(response, status=422, code=None):

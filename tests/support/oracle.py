@@ -69,7 +69,7 @@ def fit(
 
     # Slopes are confined to a space in which the answer is unique: of all that fit alike, those
     # of least penalty, and then of least norm.
-    unseen = null_space(Z, rcond=1e-11)
+    unseen = null_space(np.linalg.qr(Z, mode="r"), rcond=1e-11)
     cost = roots[:, None] * unseen
     left, lengths, right = np.linalg.svd(cost, full_matrices=False)
     real = lengths > 1e-11 * roots.max()

@@ -17,7 +17,7 @@ from ridged.errors import Overflow
 
 # Cross-products lose a digit for each digit of their condition number, and nine must remain.
 TRUSTED_CONDITION = 2e6
-_RANK_TOLERANCE = 1e-13
+RANK_TOLERANCE = 1e-13
 _MILD_GRADING = 1e4  # penalties that differ by more need the Jacobi SVD
 
 
@@ -61,7 +61,7 @@ class Basis:
 
 def negligible(vectors: Floats, longest: float, noise: Floats) -> Floats:
     """For each unit vector v, the length under which √W·Z·v is rounding error."""
-    return np.maximum(_RANK_TOLERANCE * longest, np.sqrt(noise**2 @ vectors**2))
+    return np.maximum(RANK_TOLERANCE * longest, np.sqrt(noise**2 @ vectors**2))
 
 
 def null_candidates(squares: Floats, loss: float = 1.0) -> int | None:
@@ -93,15 +93,20 @@ def _separate(axes: Axes, penalties: Floats) -> tuple[Axes, Floats]:
     """Project out the unpenalised columns, and decompose the rest on the penalty's scale."""
     root, free = (axes.vectors * axes.lengths).T, penalties == 0
     left, free_lengths, right = np.linalg.svd(root[:, free], full_matrices=free.sum() < len(root))
-    tolerance = max(_RANK_TOLERANCE * axes.lengths.max(), 1e-7 * axes.lengths.min())
+    tolerance = max(RANK_TOLERANCE * axes.lengths.max(), 1e-7 * axes.lengths.min())
     rank = int((free_lengths > tolerance).sum())
     inside, outside, free_lengths = left[:, :rank], left[:, rank:], free_lengths[:rank]
 
     least = penalties[~free].min()
     stretch = np.sqrt(least / penalties[~free])[:, None]
-    graded = penalties.max() > _MILD_GRADING * least
-    vectors, lengths, rotation = _svd(stretch * (root[:, ~free].T @ outside), graded=graded)
+    graded = bool(penalties.max() > _MILD_GRADING * least)
+    projected = outside.T @ root[:, ~free]
+    vectors, lengths, rotation = _svd(stretch * projected.T, graded=graded)
     vectors = vectors * stretch
+    # A lightly penalised column's tiny entries can be mostly rounding. That shows as a part along
+    # a longer direction, and is taken out.
+    for _ in range(3 * graded):
+        vectors -= (vectors / lengths) @ np.triu(rotation.T @ (projected @ vectors), 1)
 
     directions = np.zeros((len(penalties), len(root)))
     directions[free, :rank] = right[:rank].T

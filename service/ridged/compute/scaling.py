@@ -86,8 +86,10 @@ def middle_values(values: Floats) -> Floats:
 
 def weighted_medians(values: Floats, weights: Floats) -> Floats:
     """An origin that never cancels, since a median lies within a deviation of the mean."""
-    medians: Floats = np.nanquantile(values, 0.5, axis=0, weights=weights, method="inverted_cdf")
-    return medians
+    order = values.argsort(axis=0)
+    ordered = np.take_along_axis(values, order, axis=0)
+    below = (weights[order] * ~np.isnan(ordered)).cumsum(axis=0)
+    return ordered[(below >= below[-1] / 2).argmax(axis=0), np.arange(values.shape[1])]
 
 
 def column_scalings(problem: Problem, weights: Floats) -> list[Scaling]:

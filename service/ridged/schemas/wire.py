@@ -104,11 +104,13 @@ def _fault(details: ErrorDetails, document: Any) -> Fault:
     """Pydantic's locations also name the branches of unions, which a pointer must leave out."""
     steps, value = [], document
     for step in details["loc"]:
-        if isinstance(value, list if isinstance(step, int) else dict) and not str(step).startswith(
-            "<"
-        ):
-            steps.append(step)
-            value = value.get(step) if isinstance(value, dict) else value[int(step)]
+        if isinstance(value, list) and isinstance(step, int):
+            value = value[step]
+        elif isinstance(value, dict) and (step in value or not str(step).startswith("<")):
+            value = value.get(step)
+        else:
+            continue
+        steps.append(step)
     steps += details.get("ctx", {}).get("place", ())
     message = _MESSAGES.get(details["type"], details["msg"])
     return Fault(pointer(*steps), message if message.endswith(".") else f"{message}.")

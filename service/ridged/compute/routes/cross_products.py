@@ -7,7 +7,7 @@ centring and scaling are then one linear map of those columns.
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Lock
 
 import numpy as np
@@ -19,7 +19,7 @@ from ridged.compute.problem import Problem
 from ridged.compute.routes.base import Route
 from ridged.compute.scaling import Moments, middle_values, origin_rows, weighted_medians
 from ridged.compute.solution import Solution
-from ridged.compute.splits import Splits
+from ridged.compute.splits import WHOLE, Splits
 from ridged.compute.tridiagonal import LEAST_SIZE, ShiftedSystem
 
 _MOST_CANCELLATION = 1e5  # in a squared error taken from cross-products
@@ -205,6 +205,31 @@ class CrossProducts(Route):
         squares = self.problem.sample.weights[rows] @ self.columns(split).predict(rows, slopes) ** 2
         limits = negligible(vectors, np.sqrt(largest), self._noise(split))
         return bool((squares <= limits**2).all())
+
+    def _careful_basis(self, split: int) -> Basis:
+        """Corrected by its gradient at λ = 0, taken in extended precision.
+
+        Even QR loses the square of the condition number when the residuals are large.
+        """
+        basis = super()._careful_basis(split)
+        if split != WHOLE or self.problem.family != "gaussian":
+            return basis
+        scaling, sample = self.scalings[split], self.problem.sample
+        coefficients = basis.directions @ (basis.products / basis.squares) / scaling.scales
+
+        def sums(rows: Indices, values: Floats) -> Floats:
+            block = np.column_stack(
+                [scaling.centred(values.astype(np.longdouble)), np.ones(len(rows))]
+            )
+            fitted = block @ np.append(coefficients, self.levels[split])
+            weights = sample.weights[rows]
+            return np.array([weights * (self.problem.response[rows] - fitted), weights]) @ block
+
+        gradient, totals = np.sum(list(self.design.map_rows(sums, sample.rows, width=50)), axis=0)
+        if self.problem.intercept:
+            gradient -= totals * gradient[-1] / totals[-1]
+        correction = (gradient[:-1] / scaling.scales @ basis.directions).astype(float)
+        return replace(basis, products=basis.products + correction)
 
     def _triangle(self, split: int) -> Floats:
         mapping = self._maps[split]

@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
-from ridged.compute.basis import Axes, Basis, diagonalise, negligible, null_candidates
+from ridged.compute.basis import RANK_TOLERANCE, Axes, Basis, diagonalise, null_candidates
 from ridged.compute.design import Design
 from ridged.compute.lapack import triangular_factor
 from ridged.compute.problem import Problem
@@ -123,9 +123,8 @@ class Kernel(Route):
         noise = np.zeros(self.design.p)
         noise[space.scaling.active] = self._noise(split)
         kernel_noise = float(np.sqrt(space.shares @ noise**2 / len(roots)))
-        if nulls > self.problem.intercept and not _are_null(
-            space, left[:, :nulls] * roots[:, None], np.sqrt(squares[-1]), kernel_noise
-        ):
+        suspects = left[:, :nulls] * roots[:, None]
+        if nulls > self.problem.intercept and not self._are_null(split, suspects):
             return None
 
         # The kernel's principal components are columns like any other, all equally penalised.
@@ -149,10 +148,14 @@ class Kernel(Route):
         block = np.column_stack([np.ones(len(rows)), standardised, target])
         return triangular_factor(block * np.sqrt(self.problem.sample.weights[rows])[:, None])
 
+    def _are_null(self, split: int, multipliers: Floats) -> bool:
+        """Whether the columns confirm that Zᵀ·multipliers = 0, which the kernel only suggests.
 
-def _are_null(space: RowSpace, multipliers: Floats, longest: float, noise: float) -> bool:
-    """Whether the columns confirm that Zᵀ·multipliers = 0, which the kernel only suggests."""
-    unpenalised = np.zeros((len(space.free), multipliers.shape[1]))
-    slopes = space.slopes(np.vstack([unpenalised, multipliers]))
-    squares = (1 / np.where(space.shares > 0, space.shares, np.inf)) @ slopes**2
-    return bool((squares <= negligible(np.ones((1, 1)), longest, np.array([noise])) ** 2).all())
+        Each column is judged on its own scale: in the kernel a large share hides the others.
+        """
+        space = self._space(split)
+        unpenalised = np.zeros((len(space.free), multipliers.shape[1]))
+        slopes = space.slopes(np.vstack([unpenalised, multipliers]))
+        products = slopes / np.where(space.shares > 0, space.shares, np.inf)[:, None]
+        limits = np.maximum(RANK_TOLERANCE * np.sqrt(self.totals[split]), self._noise(split))
+        return bool((abs(products[space.scaling.active]) <= limits[:, None]).all())

@@ -1,0 +1,1 @@
+"""ridged beside the fastest libraries, on the same data, folds and λ."""

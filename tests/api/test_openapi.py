@@ -1,0 +1,63 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, settings
+from schemathesis.specs.openapi.checks import positive_data_acceptance
+
+from ridged.api.app import create_app
+from ridged.schemas.limits import Limits
+from tests.support.server import live_server
+
+DOCUMENT = create_app(Limits()).openapi()
+SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
+EXAMPLES = [
+    pytest.param(path, example["value"], id=name)
+    for path, item in DOCUMENT["paths"].items()
+    if "post" in item
+    for name, example in item["post"]["requestBody"]["content"]["application/json"][
+        "examples"
+    ].items()
+]
+
+
+@pytest.fixture(scope="module")
+def address():
+    with live_server("--workers", "1") as (_, client):
+        yield str(client.base_url)
+
+
+def test_the_committed_document_is_current():
+    committed = json.loads((Path(__file__).parents[2] / "openapi/openapi.json").read_text())
+    assert committed == DOCUMENT, "run make openapi"
+
+
+def test_every_operation_is_described():
+    assert all(
+        entry["description"] for item in DOCUMENT["paths"].values() for entry in item.values()
+    )
+
+
+@pytest.mark.parametrize(("path", "body"), EXAMPLES)
+def test_every_example_succeeds_and_matches_the_schema(address, path, body):
+    case = SCHEMA[path]["POST"].Case(body=body, media_type="application/json")
+    assert case.call_and_validate(base_url=address).status_code == 200
+
+
+def test_the_explorer_loads_only_from_the_service(client):
+    page = client.get("/")
+    assert page.url.path == "/docs"
+    links = re.findall(r'(?:src|href)="([^"]+)"', page.text)
+    assert links
+    assert all(
+        link.startswith("http://localhost/") and client.get(link).is_success for link in links
+    )
+
+
+@SCHEMA.parametrize()
+@settings(suppress_health_check=list(HealthCheck))
+def test_generated_requests_get_documented_answers(address, case):
+    # A schema cannot say that lengths must agree, so not all that it allows is accepted.
+    case.call_and_validate(base_url=address, excluded_checks=[positive_data_acceptance])
