@@ -47,7 +47,7 @@ def run_peers(job: Job) -> list[PeerResult]:
 
 
 def _timed(fit: Callable[[Job, np.ndarray], object], job: Job) -> float:
-    """With whichever number of BLAS threads suits the peer. These peers scale once, not per fold."""
+    """With the number of BLAS threads that suits the peer. These scale once, not per fold."""
     warnings.simplefilter("ignore")
     times = []
     for threads in {1, os.cpu_count()}:

@@ -52,9 +52,8 @@ def test_each_split_equals_a_refit(case, lambdas, k):
         with np.errstate(all="ignore"):
             solutions = [*solver.held_out(lambdas), solver.fit(lambdas).solution]
     except Separation as separation:
-        assert separation.unpenalised
-        assert problem.factors[separation.column] == 0
-        assume(False)
+        assume(problem.factors[separation.column] > 0)
+        raise
     for fold, solution in enumerate(solutions):
         intercepts, coefficients = solution.in_original_units()
         for index, penalty in enumerate(lambdas):

@@ -23,7 +23,7 @@ class Design:
         self._values = values
         self.n: int = values.shape[0]
         self.p: int = values.shape[1]
-        runs = slices(self.n, 20 * _BLOCK_CELLS // self.p)
+        runs = slices(self.n, 5 * _BLOCK_CELLS // self.p)
         ranges = np.array(list(spread(self._range, runs, flops=200 * _BLOCK_CELLS)))
         self.lows: Floats = np.fmin.reduce(ranges[:, 0])
         self.highs: Floats = np.fmax.reduce(ranges[:, 1])
@@ -31,9 +31,9 @@ class Design:
 
     def _range(self, run: slice) -> tuple[Floats, Floats, Floats]:
         block = self._values[run]
-        top = block.max(axis=0)  # NaN where a value is missing
-        highs = np.fmax.reduce(block) if np.isnan(top).any() else top
-        return np.fmin.reduce(block), highs, top
+        top = _down_columns(np.maximum, block)  # NaN where a value is missing
+        highs = _down_columns(np.fmax, block) if np.isnan(top).any() else top
+        return _down_columns(np.fmin, block), highs, top
 
     def rows(self, rows: Indices) -> Floats:
         """A copy of some rows."""
@@ -69,7 +69,8 @@ class Design:
         self, function: Callable[[slice, Floats], Result], *, width: int
     ) -> Iterator[Result]:
         """`function(columns, their values)` for each block of columns, in order."""
-        size = max(_BLOCK_CELLS // self.n, _LEAST_BLOCK, 2 * min(width, self.n))
+        size = max(_BLOCK_CELLS // self.n, _LEAST_BLOCK, 5 * min(width, self.n))
+        size = min(size, max(-(-self.p // 2), _LEAST_BLOCK))  # work for two cores
         return spread(
             lambda run: function(run, self.columns(run)),
             slices(self.p, size),
@@ -87,3 +88,12 @@ class Design:
     ) -> Iterator[Result]:
         flops = 2.0 * max(map(len, blocks), default=0) * (self.p + 20) * (width + 20)
         return spread(lambda rows: function(rows, self.rows(rows)), blocks, flops=flops)
+
+
+def _down_columns(extreme: np.ufunc, block: Floats) -> Floats:
+    """A reduction over rows, with narrow rows laid end to end first so that its loops are long."""
+    (n, p), together = block.shape, max(1, 2000 // block.shape[1])
+    if whole := n // together * together * (n > 4 * together):
+        partial = extreme.reduce(block[:whole].reshape(-1, together * p)).reshape(together, p)
+        block = np.vstack([partial, block[whole:]])
+    return extreme.reduce(block)

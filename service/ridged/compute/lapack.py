@@ -1,4 +1,4 @@
-"""LAPACK routines that run without the GIL.
+"""BLAS and LAPACK routines that run without the GIL.
 
 SciPy's Python wrappers hold the GIL, which would put the folds in single file. Its Cython
 interface exports the same routines as C pointers, and ctypes releases the GIL around a call.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy.linalg import cython_lapack
+from scipy.linalg import cython_blas, cython_lapack
 
 from ridged.compute.arrays import Floats
 
@@ -25,28 +25,35 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 @cache
 def _routine(name: str) -> Callable[..., None]:
-    capsule = cython_lapack.__pyx_capi__[name]
+    capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
+def _pointer(argument: bytes | int | Floats) -> object:
+    if isinstance(argument, np.ndarray):
+        assert argument.flags.f_contiguous
+        assert argument.dtype == np.float64
+        return ctypes.c_void_p(argument.ctypes.data)
+    return ctypes.byref(ctypes.c_int(argument)) if isinstance(argument, int) else argument
+
+
 def _call(name: str, *arguments: bytes | int | Floats) -> int:
-    """Call a routine on column-major float64 arrays, and return its trailing INFO."""
-
-    def pointer(argument: bytes | int | Floats) -> object:
-        if isinstance(argument, np.ndarray):
-            assert argument.flags.f_contiguous
-            assert argument.dtype == np.float64
-            return ctypes.c_void_p(argument.ctypes.data)
-        return ctypes.byref(ctypes.c_int(argument)) if isinstance(argument, int) else argument
-
+    """Call LAPACK on column-major float64 arrays, and return its trailing INFO."""
     info = ctypes.c_int()
-    _routine(name)(*map(pointer, arguments), ctypes.byref(info))
+    _routine(name)(*map(_pointer, arguments), ctypes.byref(info))
     assert info.value >= 0, f"{name} refused argument {-info.value}"
     return info.value
 
 
 def _column_major(symmetric: Floats) -> Floats:
     return symmetric if symmetric.flags.f_contiguous else np.ascontiguousarray(symmetric).T
+
+
+def add_upper_product(total: Floats, block: Floats) -> None:
+    """Add block · blockᵀ to the upper triangle of `total`. Both are row-major."""
+    (size, depth), one = block.shape, np.ones(1)
+    arguments = (b"L", b"T", size, depth, one, block.T, depth, one, total.T, size)
+    _routine("dsyrk")(*map(_pointer, arguments))
 
 
 def triangular_factor(matrix: Floats) -> Floats:

@@ -24,7 +24,7 @@ from ridged.compute.splits import WHOLE
 
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 60_000
+_BLOCK_CELLS = 100_000
 _CANCELLED = 1e-4  # a smaller g₀ has lost too many digits as 1 − leverage
 _INTERPOLATED = 1e-20
 
@@ -65,6 +65,7 @@ class LeaveOneOut:
         rates = basis.penalties[:, None] / basis.curvatures(lambdas)
         residual_rates = rates * self._unpenalised[:, None]
         gap_rates = rates / basis.squares[:, None]
+        residual_steps, gap_steps = residual_rates * lambdas, gap_rates * lambdas
 
         def block(rows: Indices) -> Result:
             weights, scores = self._sample.weights[rows], self._scores(rows)
@@ -72,16 +73,14 @@ class LeaveOneOut:
             if self._sample.weighted:
                 squares *= weights[:, None]
             first_residuals, first_gaps = self._at_zero(rows, scores, squares)
-            residuals, gaps = scores @ residual_rates, squares @ gap_rates
-            interpolated = first_gaps == 0
-            factors = np.where(interpolated[:, None], 1, lambdas) if interpolated.any() else lambdas
-            for part, first in ((residuals, first_residuals), (gaps, first_gaps)):
-                part *= factors
-                part += first[:, None]
+            residuals, gaps = scores @ residual_steps, squares @ gap_steps
+            residuals += first_residuals[:, None]
+            gaps += first_gaps[:, None]
             residuals /= gaps
-            if interpolated.any():
+            if (exact := first_gaps == 0).any():
+                residuals[exact] = scores[exact] @ residual_rates / (squares[exact] @ gap_rates)
                 penalised_leverage = squares @ ((basis.penalties > 0) / basis.squares)
-                alone = interpolated & (penalised_leverage < _INTERPOLATED)
+                alone = exact & (penalised_leverage < _INTERPOLATED)
                 residuals[alone] = self._lone_residuals(rows[alone], scores[alone], lambdas)
             return function(rows, residuals)
 

@@ -15,7 +15,7 @@ from ridged.compute.logistic.guide import Guide, walk
 from ridged.compute.logistic.objective import Objective
 from ridged.compute.parallel import spread
 
-_MOST_PASSES = 20
+_MOST_PASSES = 40
 _NODES = 10  # solutions through which a start is interpolated
 _MOST_AMPLIFICATION = 50.0  # of their errors, before a straight line serves better
 _CHUNK = 200  # fits that share a pass

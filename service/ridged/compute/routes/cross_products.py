@@ -97,7 +97,9 @@ class _Map:
 
     def columns(self, augmented: Floats) -> Floats:
         size = len(self.shifts)
-        mapped = augmented[:, :size] - augmented[:, :1] * self.shifts
+        mapped = np.empty_like(augmented[:, :size])  # in the same layout, for a transpose too
+        np.multiply(augmented[:, :1], -self.shifts, out=mapped)
+        mapped += augmented[:, :size]
         if self.fills.size:
             mapped[:, self.incomplete + 1] -= augmented[:, size:] * self.fills
         mapped *= self.stretch

@@ -10,16 +10,18 @@ from functools import reduce
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices
+from ridged.compute.arrays import Floats, Indices, slices
 from ridged.compute.basis import RANK_TOLERANCE, Axes, Basis, diagonalise, null_candidates
 from ridged.compute.design import Design
-from ridged.compute.lapack import triangular_factor
+from ridged.compute.lapack import add_upper_product, triangular_factor
 from ridged.compute.problem import Problem
 from ridged.compute.routes.base import Route
 from ridged.compute.scaling import Scaling, column_scalings
 from ridged.compute.solution import Solution
 from ridged.compute.splits import Splits
 from ridged.compute.tridiagonal import LEAST_SIZE, ShiftedSystem
+
+_COLUMNS_IN_CACHE = 256
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,36 @@ class RowSpace:
         return slopes
 
 
+def _row_spaces(design: Design, scalings: list[Scaling], splits: Splits) -> list[RowSpace]:
+    """Every split's kernel, from one pass over the columns."""
+    penalties = np.array([np.where(own.active, own.penalties, 0) for own in scalings])
+    penalties[penalties == 0] = np.inf
+    least = np.nan_to_num(penalties.min(axis=1), posinf=1)
+    shares = least[:, None] / penalties
+    stretches = np.sqrt(shares) / [own.scales for own in scalings]
+
+    def products(run: slice, values: Floats) -> Floats:
+        uppers = np.zeros((len(scalings), design.n, design.n))
+        for part in slices(values.shape[1], _COLUMNS_IN_CACHE):
+            columns = slice(run.start + part.start, run.start + part.stop)
+            cached = np.ascontiguousarray(values[:, part])
+            for upper, scaling, stretch in zip(uppers, scalings, stretches, strict=True):
+                block = scaling.centred(cached, columns)
+                block *= stretch[columns]
+                add_upper_product(upper, block)
+        return uppers
+
+    def space(split: int, upper: Floats) -> RowSpace:
+        scaling, training = scalings[split], splits.training_rows(split)
+        free = np.flatnonzero(scaling.active & (scaling.penalties == 0))
+        kernel = (upper + np.triu(upper, 1).T).take(training, axis=1)
+        table = np.hstack([scaling.standardised(design.columns(free), free), kernel])
+        return RowSpace(design, scaling, free, shares[split], least[split], training, table)
+
+    uppers = reduce(operator.iadd, design.map_columns(products, width=design.n))
+    return [space(split, upper) for split, upper in enumerate(uppers)]
+
+
 class Kernel(Route):
     def __init__(self, problem: Problem, splits: Splits) -> None:
         super().__init__(problem, splits)
@@ -56,15 +88,15 @@ class Kernel(Route):
         origins = problem.response[weights.argmax(axis=1)]
         shifts = np.einsum("kn,kn->k", weights, problem.response - origins[:, None]) / self.totals
         self.levels = (origins + shifts) * problem.intercept
-        self._spaces: dict[int, RowSpace] = {}
+        self._spaces = _row_spaces(self.design, self.scalings, splits)
         self._systems: dict[int, ShiftedSystem] = {}
 
     @property
     def flops(self) -> float:
-        return float(self.design.n**2 * (self.design.p + 10 * self.design.n))
+        return 10.0 * self.design.n**3
 
     def shortcut(self, split: int, lambdas: Floats) -> Solution | None:
-        space = self._space(split)
+        space = self._spaces[split]
         if len(space.training) < LEAST_SIZE or space.free.size:
             return None
         roots, kernel, target = self._weighted(split)
@@ -76,40 +108,16 @@ class Kernel(Route):
             return None
         return Solution(space, np.full(len(lambdas), self.levels[split]), solved * roots[:, None])
 
-    def _space(self, split: int) -> RowSpace:
-        if split not in self._spaces:
-            self._spaces[split] = self._build_space(split)
-        return self._spaces[split]
-
-    def _build_space(self, split: int) -> RowSpace:
-        scaling, training = self.scalings[split], self.splits.training_rows(split)
-        penalised = scaling.active & (scaling.penalties > 0)
-        penalty = float(scaling.penalties[penalised].min()) if penalised.any() else 1.0
-        shares = penalty / np.where(penalised, scaling.penalties, np.inf)
-        stretch = np.sqrt(shares) / scaling.scales
-
-        def product(run: slice, values: Floats) -> Floats:
-            block = scaling.centred(values, run)
-            block *= stretch[run]
-            return block @ block.T
-
-        kernel = reduce(operator.iadd, self.design.map_columns(product, width=self.design.n))
-        free = np.flatnonzero(scaling.active & ~penalised)
-        table = np.hstack(
-            [scaling.standardised(self.design.columns(free), free), kernel[:, training]]
-        )
-        return RowSpace(self.design, scaling, free, shares, penalty, training, table)
-
     def _weighted(self, split: int) -> tuple[Floats, Floats, Floats]:
         """√w, √W·K·√W and √W·y on the training rows."""
-        space = self._space(split)
+        space = self._spaces[split]
         rows = space.training
         roots = np.sqrt(self.problem.sample.weights[rows])
         kernel = space.table[rows, len(space.free) :] * np.outer(roots, roots)
         return roots, kernel, roots * (self.problem.response[rows] - self.levels[split])
 
     def _quick_basis(self, split: int) -> Basis | None:
-        space = self._space(split)
+        space = self._spaces[split]
         roots, kernel, target = self._weighted(split)
         free = space.table[space.training, : len(space.free)] * roots[:, None]
         if self.problem.intercept:  # remove what rounding left of the constant direction
@@ -153,7 +161,7 @@ class Kernel(Route):
 
         Each column is judged on its own scale: in the kernel a large share hides the others.
         """
-        space = self._space(split)
+        space = self._spaces[split]
         unpenalised = np.zeros((len(space.free), multipliers.shape[1]))
         slopes = space.slopes(np.vstack([unpenalised, multipliers]))
         products = slopes / np.where(space.shares > 0, space.shares, np.inf)[:, None]
