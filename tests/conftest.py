@@ -1,10 +1,8 @@
 import pytest
-from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 
-from ridged.api.app import create_app
-from ridged.schemas.limits import Limits
 from tests.support.calls import Api
+from tests.support.server import in_process
 
 settings.register_profile(
     "seeded",
@@ -19,8 +17,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def client():
-    with TestClient(create_app(Limits()), base_url="http://localhost") as client:
+def client(tmp_path_factory):
+    with in_process(tmp_path_factory.mktemp("home")) as client:
         yield client
 
 

@@ -2,6 +2,7 @@
 
 import json
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ridged.api.app import create_app
 from ridged.schemas.limits import Limits
+from ridged.store.records import Location
 
 app = typer.Typer(
     help="Exact ridge and ridge-logistic regression as a REST service.",
@@ -23,6 +25,7 @@ app = typer.Typer(
 class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="RIDGED_", env_ignore_empty=True)
 
+    home: Path = Path("~/.ridged")
     host: str = "127.0.0.1"
     port: int = 8000
     workers: PositiveInt = 2
@@ -52,6 +55,7 @@ def serve(
     own = [] if settings.host in ("0.0.0.0", "::") else [settings.host]
     service = create_app(
         Limits.model_validate(settings.model_dump()),
+        Location(str(settings.home.expanduser().resolve())),
         workers=settings.workers,
         hosts=[*own, *settings.allowed_hosts],
     )
@@ -63,7 +67,8 @@ def serve(
 @app.command()
 def openapi() -> None:
     """Print the OpenAPI document."""
-    typer.echo(json.dumps(create_app(Limits()).openapi(), indent=2, ensure_ascii=False))
+    document = create_app(Limits(), Location("")).openapi()  # never started, so nothing is stored
+    typer.echo(json.dumps(document, indent=2, ensure_ascii=False))
 
 
 def _settings(**options: Any) -> Settings:

@@ -28,6 +28,25 @@ class ForeignOrigin(RidgedError):
     code = "forbidden"
 
 
+class NotFound(RidgedError):
+    code = "not_found"
+
+
+class Conflict(RidgedError):
+    code = "conflict"
+
+
+class StorageFull(RidgedError):
+    code = "storage_full"
+
+
+class UnreadableFile(RidgedError):
+    code = "unreadable_file"
+
+    def __init__(self, detail: str, at: str = "") -> None:
+        super().__init__(detail, at)
+
+
 class UnsupportedMediaType(RidgedError):
     code = "unsupported_media_type"
 

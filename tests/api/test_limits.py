@@ -1,10 +1,9 @@
 import pytest
-from fastapi.testclient import TestClient
 
-from ridged.api.app import create_app
 from ridged.schemas.limits import Limits
 from tests.support.calls import JSON, Api, dumps, problem_of
 from tests.support.datasets import make
+from tests.support.server import in_process
 
 TIGHT = Limits(
     max_body_bytes=100_000,
@@ -17,8 +16,8 @@ TIGHT = Limits(
 
 
 @pytest.fixture(scope="module")
-def tight():
-    with TestClient(create_app(TIGHT), base_url="http://localhost") as client:
+def tight(tmp_path_factory):
+    with in_process(tmp_path_factory.mktemp("home"), TIGHT) as client:
         yield Api(client)
 
 

@@ -9,9 +9,10 @@ from schemathesis.specs.openapi.checks import positive_data_acceptance
 
 from ridged.api.app import create_app
 from ridged.schemas.limits import Limits
+from ridged.store.records import Location
 from tests.support.server import live_server
 
-DOCUMENT = create_app(Limits()).openapi()
+DOCUMENT = create_app(Limits(), Location("")).openapi()
 SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
 EXAMPLES = [
     pytest.param(path, example["value"], id=name)

@@ -1,4 +1,4 @@
-"""A real server on loopback, started by the installed command."""
+"""The service: in this process, or as a real server on loopback."""
 
 import os
 import socket
@@ -7,10 +7,20 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
+from fastapi.testclient import TestClient
+
+from ridged.api.app import create_app
+from ridged.schemas.limits import Limits
+from ridged.store.records import Location
 
 COMMAND = Path(sys.executable).with_name("ridged")
+
+
+def in_process(home, limits=None):
+    return TestClient(create_app(limits or Limits(), Location(str(home))), "http://localhost")
 
 
 def eventually(condition, seconds=30):
@@ -28,9 +38,12 @@ def live_server(*arguments, **settings):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [COMMAND, "serve", "--port", str(port), *arguments]
-    environment = os.environ | {f"RIDGED_{name.upper()}": str(v) for name, v in settings.items()}
+    variables = {f"RIDGED_{name.upper()}": str(value) for name, value in settings.items()}
     with (
-        subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process,
+        TemporaryDirectory() as home,
+        subprocess.Popen(
+            command, env=os.environ | {"RIDGED_HOME": home} | variables, stdout=subprocess.DEVNULL
+        ) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
     ):
 

@@ -16,6 +16,8 @@ from ridged.jobs.pool import Pool
 from ridged.operations import OPERATIONS
 from ridged.schemas.limits import Limits
 from ridged.schemas.problems import Problem
+from ridged.store import Store
+from ridged.store.records import Location
 
 _DESCRIPTION = """\
 Exact ridge and ridge-logistic regression. Open an operation, pick an example and press Execute.
@@ -26,13 +28,15 @@ coefficients per standard deviation.
 _EXPLORER = {"tryItOutEnabled": True, "displayRequestDuration": True, "validatorUrl": None}
 
 
-def create_app(limits: Limits, *, workers: int = 1, hosts: Sequence[str] = ()) -> FastAPI:
+def create_app(
+    limits: Limits, location: Location, *, workers: int = 1, hosts: Sequence[str] = ()
+) -> FastAPI:
     """`hosts` are the names that it answers to besides loopback's."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with closing(Pool(workers, limits)) as pool:
-            yield {"pool": pool, "limits": limits}
+        with closing(Pool(workers, limits, location)) as pool:
+            yield {"pool": pool, "limits": limits, "store": Store(location)}
 
     app = FastAPI(
         title="ridged",

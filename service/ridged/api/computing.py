@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from ridged.api import problems
 from ridged.api.bodies import json_chunks, while_connected
 from ridged.api.openapi import json_body
+from ridged.jobs.frames import Call
 from ridged.operations import OPERATIONS, Operation
 
 router = APIRouter(prefix="/v1", tags=["Computing"])
@@ -25,7 +26,8 @@ def _add_route(name: str, operation: Operation) -> None:
     )
     async def compute(request: Request) -> Response:
         chunks = await json_chunks(request, request.state.limits)
-        answer = await while_connected(request, request.state.pool.run(name, chunks))
+        call = Call(name, idempotency_key=request.headers.get("idempotency-key"))
+        answer = await while_connected(request, request.state.pool.run(call, chunks))
         return Response(answer, media_type="application/json")
 
 

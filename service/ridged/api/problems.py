@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from ridged.errors import Relayed, RidgedError
+from ridged.errors import NotFound, Relayed, RidgedError
 from ridged.schemas import wire
 from ridged.schemas.problems import Problem
 
@@ -19,14 +19,17 @@ _STATUSES = {
     "forbidden": 403,
     "not_found": 404,
     "method_not_allowed": 405,
+    "conflict": 409,
     "too_large": 413,
     "unsupported_media_type": 415,
     "invalid_request": 422,
     "not_converged": 422,
     "overflow": 422,
     "separation": 422,
+    "unreadable_file": 422,
     "internal_error": 500,
     "worker_lost": 503,
+    "storage_full": 507,
 }
 
 
@@ -66,7 +69,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(404)
     async def not_found(_: Request, __: HTTPException) -> Response:
-        return respond(Relayed("not_found", "Nothing is at this path. /docs lists the paths.", []))
+        return respond(NotFound("Nothing is at this path. /docs lists the paths."))
 
     @app.exception_handler(405)
     async def wrong_method(_: Request, error: HTTPException) -> Response:

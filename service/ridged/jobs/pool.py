@@ -1,22 +1,25 @@
 """The server's side of the worker processes."""
 
 import asyncio
+import os
 import socket
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 import orjson
 
 from ridged.errors import Fault, Relayed, WorkerLost
 from ridged.jobs import frames
 from ridged.schemas.limits import Limits
+from ridged.store.records import Location
 
 _BUFFER_BYTES = 2**22
 
 
 class _Worker:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, location: Location) -> None:
         self._channel, theirs = socket.socketpair()
         with theirs:
             for end in (self._channel, theirs):
@@ -24,6 +27,7 @@ class _Worker:
             arguments = [str(theirs.fileno()), limits.model_dump_json()]
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "ridged.jobs.worker", *arguments],
+                env=os.environ | {frames.LOCATION: orjson.dumps(location).decode()},
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C reaches the server alone
@@ -34,9 +38,9 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    async def ask(self, operation: str, chunks: Sequence[bytes]) -> tuple[bytearray, bytearray]:
+    async def ask(self, call: frames.Call, chunks: Sequence[bytes]) -> tuple[bytearray, bytearray]:
         send = asyncio.get_running_loop().sock_sendall
-        await send(self._channel, frames.opening(orjson.dumps(operation), sum(map(len, chunks))))
+        await send(self._channel, frames.opening(call, sum(map(len, chunks))))
         for chunk in chunks:
             await send(self._channel, chunk)
         head_length, body_length = frames.PREFIX.unpack(await self._receive(frames.PREFIX.size))
@@ -60,18 +64,18 @@ class _Worker:
 class Pool:
     """Long-lived workers. Cancelling a call kills its worker, and a new one takes its place."""
 
-    def __init__(self, size: int, limits: Limits) -> None:
-        self._limits = limits
-        self._workers = {_Worker(limits) for _ in range(size)}
+    def __init__(self, size: int, limits: Limits, location: Location) -> None:
+        self._start = partial(_Worker, limits, location)
+        self._workers = {self._start() for _ in range(size)}
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()  # the warmest first
         for worker in self._workers:
             self._idle.put_nowait(worker)
 
-    async def run(self, operation: str, chunks: Sequence[bytes]) -> memoryview:
+    async def run(self, call: frames.Call, chunks: Sequence[bytes] = ()) -> memoryview:
         worker = await self._idle.get()
         try:
             worker = worker if worker.alive else self._replace(worker)
-            head, answer = await worker.ask(operation, chunks)
+            head, answer = await worker.ask(call, chunks)
         except asyncio.CancelledError:
             worker = self._replace(worker)
             raise
@@ -94,6 +98,6 @@ class Pool:
 
     def _replace(self, worker: _Worker) -> _Worker:
         worker.kill()
-        replacement = _Worker(self._limits)
+        replacement = self._start()
         self._workers ^= {worker, replacement}
         return replacement

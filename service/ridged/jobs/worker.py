@@ -5,14 +5,18 @@ import os
 import socket
 import sys
 import threading
+from dataclasses import replace
+from hashlib import sha256
 
-import orjson
+import msgspec
 
 from ridged.errors import RidgedError, TooLarge
 from ridged.jobs import frames
-from ridged.operations import OPERATIONS
+from ridged.operations import HANDLERS
 from ridged.operations.context import Context
 from ridged.schemas.limits import Limits
+from ridged.store import Store
+from ridged.store.records import Idempotency, Location
 
 _NICENESS = 5  # the server's own process wins the CPU
 
@@ -21,23 +25,25 @@ def serve(channel: socket.socket, context: Context) -> None:
     incoming = channel.makefile("rb")
     while prefix := incoming.read(frames.PREFIX.size):
         head_length, body_length = frames.PREFIX.unpack(prefix)
-        operation = orjson.loads(incoming.read(head_length))
-        _answer(channel, operation, incoming.read(body_length), context)
+        call = msgspec.json.decode(incoming.read(head_length), type=frames.Call)
+        _answer(channel, call, incoming.read(body_length), context)
 
 
-def _answer(channel: socket.socket, operation: str, body: bytes, context: Context) -> None:
-    answer, failure = b"", None
+def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Context) -> None:
+    answer, failure, key = b"", None, call.idempotency_key
+    idempotency = Idempotency(key, sha256(body).hexdigest()) if key else None
+    context = replace(context, owner=call.owner, arguments=call.arguments, idempotency=idempotency)
     try:
-        answer = OPERATIONS[operation](body, context)
+        answer = HANDLERS[call.operation](body, context)
     except RidgedError as error:
         failure = error
     except MemoryError:
         failure = TooLarge("The server lacks the memory for this. Send fewer rows, columns or λ.")
     except Exception:
-        logging.exception("The %s operation failed", operation)
+        logging.exception("The %s operation failed", call.operation)
         failure = RidgedError("This is a fault in ridged. The server's log has the details.")
     head = failure and [failure.code, failure.detail, [list(fault) for fault in failure.faults]]
-    channel.sendall(frames.opening(orjson.dumps(head), len(answer)))
+    channel.sendall(frames.opening(head, len(answer)))
     channel.sendall(answer)
 
 
@@ -50,4 +56,6 @@ def _exit_with_server() -> None:
 if __name__ == "__main__":
     os.nice(_NICENESS)
     threading.Thread(target=_exit_with_server, daemon=True).start()
-    serve(socket.socket(fileno=int(sys.argv[1])), Context(Limits.model_validate_json(sys.argv[2])))
+    _, descriptor, limits = sys.argv
+    store = Store(msgspec.json.decode(os.environ[frames.LOCATION], type=Location))
+    serve(socket.socket(fileno=int(descriptor)), Context(Limits.model_validate_json(limits), store))

@@ -52,3 +52,6 @@ OPERATIONS = {
         examples.STANDARDIZE,
     ),
 }
+
+# All that a worker can run.
+HANDLERS: dict[str, Callable[[bytes, Context], bytes]] = {**OPERATIONS}

@@ -1,13 +1,21 @@
 """What an operation may use besides its request."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from ridged.schemas.limits import Limits
+from ridged.store import Store
+from ridged.store.records import DEFAULT_OWNER, Idempotency
 
 
 @dataclass(frozen=True)
 class Context:
     limits: Limits
+    store: Store
+    owner: str = DEFAULT_OWNER
+    idempotency: Idempotency | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # from outside the body
 
     def admit(self, *, flops: float, answer_numbers: int) -> None:
         """Refuse a job that is past the limits, before any of it is done."""

@@ -11,6 +11,8 @@ class Limits(Answer):
 
     max_body_bytes: PositiveInt = 2**29
     """The size of a request's body."""
+    max_file_bytes: PositiveInt = 2**33
+    """The size of an uploaded file, also once it is unpacked."""
     max_nesting: PositiveInt = 16
     """How deeply its arrays and objects nest."""
     max_cells: PositiveInt = 100_000_000
