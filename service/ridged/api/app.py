@@ -35,8 +35,9 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with closing(Pool(workers, limits, location)) as pool:
-            yield {"pool": pool, "limits": limits, "store": Store(location)}
+        with closing(Store(location)) as store, closing(Pool(workers, limits, location)) as pool:
+            store.start()
+            yield {"pool": pool, "limits": limits, "store": store}
 
     app = FastAPI(
         title="ridged",

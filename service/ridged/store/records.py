@@ -1,7 +1,12 @@
 """What the store takes and gives."""
 
+import re
+import secrets
+import time
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from ridged.tables.table import Table
 
 DEFAULT_OWNER = "local"  # of everything, on a service without keys
 
@@ -24,3 +29,20 @@ class ModelRef(NamedTuple):
     id: str
     name: str | None
     version: int | None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: str
+    table: Table
+    sha256: str  # of the uploaded bytes
+    read_as: dict[str, Any]
+
+
+def new_id(prefix: str) -> str:
+    """Ids sort by the time of their making, so the last id on a page is a cursor."""
+    return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(6)}"
+
+
+def is_id(prefix: str, text: str) -> bool:
+    return re.fullmatch(prefix + "_[0-9a-f]{26}", text) is not None

@@ -1,0 +1,79 @@
+"""The SQL tables. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite forgets the zone."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _record(name: str, *parts: Any) -> sa.Table:
+    """A table of things that callers create, own and list."""
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("owner", sa.Text, nullable=False),
+        sa.Column("created_at", Moment, nullable=False),
+        sa.Column("idempotency_key", sa.Text),
+        sa.Column("idempotency_digest", sa.Text),
+        sa.UniqueConstraint("owner", "idempotency_key"),
+        sa.Index(None, "owner", "id"),
+        *parts,
+    )
+
+
+datasets = _record(
+    "datasets",
+    sa.Column("file_name", sa.Text),
+    sa.Column("file_size", sa.BigInteger, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("row_count", sa.BigInteger, nullable=False),
+    sa.Column("column_count", sa.Integer, nullable=False),
+    sa.Column("read_as", sa.Text, nullable=False),  # JSON
+    sa.Column("warnings", sa.Text, nullable=False),  # JSON
+)
+
+# A name outlives its models, so that no version is given out twice.
+model_names = sa.Table(
+    "model_names",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("last_version", sa.Integer, nullable=False),
+    sa.Column("live_version", sa.Integer),
+)
+
+models = _record(
+    "models",
+    sa.Column("name", sa.Text),
+    sa.Column("version", sa.Integer),
+    sa.Column("family", sa.Text, nullable=False),
+    sa.UniqueConstraint("owner", "name", "version"),
+    sa.ForeignKeyConstraint(["owner", "name"], [model_names.c.owner, model_names.c.name]),
+)
+
+model_documents = sa.Table(
+    "model_documents",
+    metadata,
+    sa.Column("id", sa.Text, sa.ForeignKey(models.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("document", sa.LargeBinary, nullable=False),
+)
