@@ -15,12 +15,11 @@ from tests.support.server import live_server
 DOCUMENT = create_app(Limits(), Location("")).openapi()
 SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
 EXAMPLES = [
-    pytest.param(path, example["value"], id=name)
+    pytest.param(path, media_type, example["value"], id=name)
     for path, item in DOCUMENT["paths"].items()
     if "post" in item
-    for name, example in item["post"]["requestBody"]["content"]["application/json"][
-        "examples"
-    ].items()
+    for media_type, content in item["post"]["requestBody"]["content"].items()
+    for name, example in content.get("examples", {}).items()
 ]
 
 
@@ -41,10 +40,10 @@ def test_every_operation_is_described():
     )
 
 
-@pytest.mark.parametrize(("path", "body"), EXAMPLES)
-def test_every_example_succeeds_and_matches_the_schema(address, path, body):
-    case = SCHEMA[path]["POST"].Case(body=body, media_type="application/json")
-    assert case.call_and_validate(base_url=address).status_code == 200
+@pytest.mark.parametrize(("path", "media_type", "body"), EXAMPLES)
+def test_every_example_succeeds_and_matches_the_schema(address, path, media_type, body):
+    case = SCHEMA[path]["POST"].Case(body=body, media_type=media_type)
+    assert case.call_and_validate(base_url=address).status_code in (200, 201)
 
 
 def test_the_explorer_loads_only_from_the_service(client):

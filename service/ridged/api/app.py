@@ -9,11 +9,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi_swagger import patch_fastapi
 from starlette.requests import ClientDisconnect
 
-from ridged.api import computing, problems, service
+from ridged.api import computing, datasets, models, problems, service
 from ridged.api.openapi import add_schemas
 from ridged.api.origins import LOOPBACK, SameOriginOnly
+from ridged.api.parameters import STRICT_QUERY
 from ridged.jobs.pool import Pool
 from ridged.operations import OPERATIONS
+from ridged.schemas.catalogue import Promotion
 from ridged.schemas.limits import Limits
 from ridged.schemas.problems import Problem
 from ridged.store import Store
@@ -51,10 +53,14 @@ def create_app(
     )
     app.add_middleware(SameOriginOnly, hosts=[*LOOPBACK, *hosts])
     problems.install(app)
-    app.include_router(computing.router)
+    app.include_router(computing.router, dependencies=[STRICT_QUERY])
+    app.include_router(datasets.router)
+    app.include_router(models.router)
     app.include_router(service.router)
     patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
-    add_schemas(app, [Problem, *(operation.request for operation in OPERATIONS.values())])
+    add_schemas(
+        app, [Problem, Promotion, *(operation.request for operation in OPERATIONS.values())]
+    )
     return app
 
 

@@ -1,38 +1,64 @@
 """Read a request's body, and notice a caller who leaves."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from ridged.errors import UnsupportedMediaType
+from ridged.errors import TooLarge, UnsupportedMediaType
+from ridged.schemas import wire
 from ridged.schemas.limits import Limits
 
 Result = TypeVar("Result")
 
+_SMALL_BYTES = 2**16
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def content_encoding(request: Request) -> str:
+    return request.headers.get("content-encoding", "identity").lower()
+
 
 async def json_chunks(request: Request, limits: Limits) -> list[bytes]:
     """The body, unparsed and unjoined: either would stall other callers."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type != "application/json":
-        raise UnsupportedMediaType(
-            "Send JSON with the header Content-Type: application/json. With curl, use --json."
-        )
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise UnsupportedMediaType("Send the JSON uncompressed, without Content-Encoding.")
-    return [chunk async for chunk in _limited(request, limits)]
 
-
-async def _limited(request: Request, limits: Limits) -> AsyncIterator[bytes]:
     def check(size: int) -> None:
         limits.check("max_body_bytes", size, "bytes", "Send fewer rows, columns or digits.")
 
-    check(int(request.headers.get("content-length", 0)))
+    return await _json_chunks(request, check)
+
+
+async def small_json(request: Request, model: type[wire.Model]) -> wire.Model:
+    """A body of a few fields, which is not worth a worker."""
+
+    def check(size: int) -> None:
+        if size > _SMALL_BYTES:
+            raise TooLarge(f"Send at most {_SMALL_BYTES:,} bytes. This call takes no data.")
+
+    return wire.decode(model, b"".join(await _json_chunks(request, check)), request.state.limits)
+
+
+async def _json_chunks(request: Request, check_size: Callable[[int], None]) -> list[bytes]:
+    if media_type(request) != "application/json":
+        raise UnsupportedMediaType(
+            "Send JSON with the header Content-Type: application/json. With curl, use --json."
+        )
+    if content_encoding(request) != "identity":
+        raise UnsupportedMediaType("Send the JSON uncompressed, without Content-Encoding.")
+    return [chunk async for chunk in limited(request, check_size)]
+
+
+async def limited(request: Request, check_size: Callable[[int], None]) -> AsyncIterator[bytes]:
+    """The body's chunks. Its size is checked as it is announced, and again as it grows."""
+    check_size(int(request.headers.get("content-length", 0)))
     received = 0
     async for chunk in request.stream():
-        check(received := received + len(chunk))
+        check_size(received := received + len(chunk))
         yield chunk
 
 
@@ -45,5 +71,6 @@ async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
             raise ClientDisconnect
         return working.result()
     finally:
-        working.cancel()
         leaving.cancel()
+        if working.cancel():
+            await asyncio.wait([working])  # its files may be removed once it has stopped

@@ -5,9 +5,11 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
-from ridged.errors import NotFound, Relayed, RidgedError
+from ridged.errors import Fault, InvalidRequest, NotFound, Relayed, RidgedError, pointer
 from ridged.schemas import wire
 from ridged.schemas.problems import Problem
 
@@ -72,6 +74,28 @@ def install(app: FastAPI) -> None:
         return respond(NotFound("Nothing is at this path. /docs lists the paths."))
 
     @app.exception_handler(405)
-    async def wrong_method(_: Request, error: HTTPException) -> Response:
-        detail = f"This path takes {(error.headers or {})['Allow']}."
-        return respond(Relayed("method_not_allowed", detail, []), error.headers)
+    async def wrong_method(request: Request, _: HTTPException) -> Response:
+        allowed = ", ".join(_allowed_methods(request))
+        error = Relayed("method_not_allowed", f"This path takes {allowed}.", [])
+        return respond(error, {"Allow": allowed})
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+        faults = [_parameter_fault(details) for details in error.errors()]
+        return respond(InvalidRequest(f"{faults[0].pointer}: {faults[0].message}", faults=faults))
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """The router itself names only those of the first route that has this path."""
+
+    def is_routed(method: str) -> bool:
+        scope = {"type": "http", "path": request.scope["path"], "method": method, "headers": []}
+        return any(route.matches(scope)[0] is Match.FULL for route in request.app.routes)
+
+    methods = [method for method in ("GET", "POST", "PUT", "DELETE") if is_routed(method)]
+    return [*methods, "HEAD"] if "GET" in methods else methods
+
+
+def _parameter_fault(details: Mapping[str, Any]) -> Fault:
+    """Parameters are pointed at as /query/limit and /path/name."""
+    return Fault(pointer(*details["loc"]), details["msg"].removesuffix(".") + ".")

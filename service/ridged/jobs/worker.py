@@ -30,8 +30,7 @@ def serve(channel: socket.socket, context: Context) -> None:
 
 
 def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Context) -> None:
-    answer, failure, key = b"", None, call.idempotency_key
-    idempotency = Idempotency(key, sha256(body).hexdigest()) if key else None
+    answer, failure, idempotency = b"", None, _idempotency(call, body)
     context = replace(context, owner=call.owner, arguments=call.arguments, idempotency=idempotency)
     try:
         answer = HANDLERS[call.operation](body, context)
@@ -45,6 +44,12 @@ def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Con
     head = failure and [failure.code, failure.detail, [list(fault) for fault in failure.faults]]
     channel.sendall(frames.opening(head, len(answer)))
     channel.sendall(answer)
+
+
+def _idempotency(call: frames.Call, body: bytes) -> Idempotency | None:
+    if not call.idempotency_key:
+        return None
+    return Idempotency(call.idempotency_key, f"{call.operation} {sha256(body).hexdigest()}")
 
 
 def _exit_with_server() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, standardize
+from ridged.operations import cv, fit, path, standardize, upload
 from ridged.operations.context import Context
 from ridged.schemas import answers, examples, requests, wire
 
@@ -54,4 +54,4 @@ OPERATIONS = {
 }
 
 # All that a worker can run.
-HANDLERS: dict[str, Callable[[bytes, Context], bytes]] = {**OPERATIONS}
+HANDLERS: dict[str, Callable[[bytes, Context], bytes]] = {**OPERATIONS, "upload": upload.run}

@@ -12,7 +12,13 @@ import sqlalchemy as sa
 
 from ridged.errors import Conflict, NotFound, quoted
 from ridged.schemas.catalogue import PageQuery
-from ridged.schemas.datasets import Conversion, DatasetEntry, DatasetPage, UploadedFile
+from ridged.schemas.datasets import (
+    Conversion,
+    DatasetEntry,
+    DatasetPage,
+    DatasetSummary,
+    UploadedFile,
+)
 from ridged.store.blobs import Folder
 from ridged.store.database import Database
 from ridged.store.examples import EXAMPLES, example
@@ -20,7 +26,7 @@ from ridged.store.home import Home, needing_room
 from ridged.store.records import Dataset, Idempotency, is_id, new_id
 from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import datasets
-from ridged.tables.stored import open_table
+from ridged.tables.stored import open_table, preview
 
 _IS_THE_ONE = (datasets.c.owner == sa.bindparam("owner")) & (datasets.c.id == sa.bindparam("id"))
 _ORIGIN = sa.select(datasets.c.sha256, datasets.c.read_as).where(_IS_THE_ONE)
@@ -71,13 +77,10 @@ class Datasets:
             raise
         return Dataset(dataset_id, table, sha256, orjson.loads(read_as))
 
-    def entry(self, owner: str, dataset_id: str) -> DatasetEntry:
-        if dataset_id in EXAMPLES:
-            return example(dataset_id)[0]
-        query = datasets.select().filter_by(owner=owner, id=_checked(dataset_id))
-        if rows := self._database.read(query):
-            return _entry(rows[0])
-        raise _no_dataset(dataset_id)
+    def summary(self, owner: str, dataset_id: str) -> DatasetSummary:
+        entry, table = self._find(owner, dataset_id), self.open(owner, dataset_id).table
+        contents = {"columns": table.fields, "preview": preview(table)}
+        return DatasetSummary.model_validate(dict(entry) | contents)
 
     def page(self, owner: str, query: PageQuery) -> DatasetPage:
         """The owner's own datasets, and after them the examples."""
@@ -103,6 +106,14 @@ class Datasets:
         for key in self._blobs.settled():
             if is_id("ds", key) and key not in recorded:
                 self._blobs.delete(key)
+
+    def _find(self, owner: str, dataset_id: str) -> DatasetEntry:
+        if dataset_id in EXAMPLES:
+            return example(dataset_id)[0]
+        query = datasets.select().filter_by(owner=owner, id=_checked(dataset_id))
+        if rows := self._database.read(query):
+            return _entry(rows[0])
+        raise _no_dataset(dataset_id)
 
     def _origin(self, owner: str, dataset_id: str) -> tuple[str, str]:
         if row := self._database.look_up(_ORIGIN, owner=owner, id=_checked(dataset_id)):
