@@ -1,0 +1,92 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ridged.errors import Conflict, NotFound
+from ridged.schemas.catalogue import ModelQuery
+from ridged.store.records import DEFAULT_OWNER as ME
+from ridged.store.records import Idempotency
+from tests.support.kept import save
+
+
+def count(store, owner=ME):
+    return len(store.models.page(owner, ModelQuery()).items)
+
+
+def test_a_document_comes_back_as_it_was_saved(store):
+    model = save(store, note="λ")
+    assert (model.name, model.version) == (None, None)
+    assert store.resolve_model(ME, model.id) == model
+    assert store.model_document(model.id) == '{"note":"λ"}'.encode()
+    store.models.delete(ME, model.id)
+    with pytest.raises(NotFound):
+        store.model_document(model.id)
+
+
+def test_the_first_version_is_live_and_a_later_one_only_if_promoted(store):
+    first, second = save(store, "churn"), save(store, "churn")
+    assert store.resolve_model(ME, "churn") == first
+    assert store.resolve_model(ME, "churn@2") == second
+    third = save(store, "churn", promote=True)
+    assert store.resolve_model(ME, "churn") == third == (third.id, "churn", 3)
+
+
+def test_no_version_is_given_out_twice(store):
+    save(store, "churn")
+    save(store, "churn")
+    for ref in ("churn@2", "churn"):
+        store.models.delete(ME, ref)
+    again = save(store, "churn")
+    assert again.version == 3
+    assert store.resolve_model(ME, "churn") == again
+
+
+def test_concurrent_saves_get_distinct_versions(store, new_store):
+    with ThreadPoolExecutor(8) as threads:
+        saved = threads.map(lambda own: save(own, "churn"), [new_store() for _ in range(8)] * 4)
+        assert sorted(model.version for model in saved) == list(range(1, 33))
+
+
+def test_a_change_by_another_process_shows_at_once(store, new_store):
+    other = new_store()
+    save(other, "churn")
+    assert store.resolve_model(ME, "churn").version == 1
+    save(other, "churn", promote=True)
+    assert store.resolve_model(ME, "churn").version == 2
+    other.models.delete(ME, "churn@1")
+    with pytest.raises(NotFound, match=r"no version 1\. Version 2 is live"):
+        store.resolve_model(ME, "churn@1")
+
+
+@pytest.mark.parametrize(
+    "ref", ["", "Churn", "mod_0", "other@1", "churn@", "churn@0", "churn@" + "9" * 30, "\ud800\0"]
+)
+def test_a_reference_to_nothing_is_not_found(store, ref):
+    save(store, "churn")
+    with pytest.raises(NotFound):
+        store.resolve_model(ME, ref)
+
+
+def test_one_key_saves_one_model(store, new_store):
+    once = Idempotency("key", "digest")
+    with ThreadPoolExecutor(4) as threads:
+        rivals = [new_store() for _ in range(4)]
+        (model,) = set(threads.map(lambda own: save(own, "churn", once=once), rivals))
+    with pytest.raises(Conflict, match=model.id):
+        save(store, "churn", once=Idempotency("key", "another digest"))
+    assert count(store) == 1
+    assert save(store, "churn").version == 2
+
+
+def test_owners_share_nothing(store):
+    once = Idempotency("key", "digest")
+    mine = save(store, "churn", once=once)
+    for ref in (mine.id, "churn", "churn@1"):
+        with pytest.raises(NotFound):
+            store.models.delete("other", ref)
+    with pytest.raises(NotFound):
+        store.models.promote("other", "churn", 1)
+    assert count(store, "other") == 0
+    theirs = save(store, "churn", owner="other", once=once)
+    assert theirs.version == 1
+    assert store.resolve_model("other", "churn") == theirs != mine
