@@ -1,1 +1,3 @@
 """Exact ridge and ridge-logistic regression as a REST service."""
+
+__version__ = "0.1.0"

@@ -9,12 +9,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi_swagger import patch_fastapi
 from starlette.requests import ClientDisconnect
 
-from ridged.api import computing, datasets, models, problems, service
+from ridged.api import computing, datasets, models, predictions, problems, service
 from ridged.api.openapi import add_schemas
 from ridged.api.origins import LOOPBACK, SameOriginOnly
-from ridged.api.parameters import STRICT_QUERY
 from ridged.jobs.pool import Pool
-from ridged.operations import OPERATIONS
+from ridged.operations import ON_A_MODEL, OPERATIONS
 from ridged.schemas.catalogue import Promotion
 from ridged.schemas.limits import Limits
 from ridged.schemas.problems import Problem
@@ -39,7 +38,7 @@ def create_app(
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         with closing(Store(location)) as store, closing(Pool(workers, limits, location)) as pool:
             store.start()
-            yield {"pool": pool, "limits": limits, "store": store}
+            yield {"pool": pool, "limits": limits, "small_limits": limits.small(), "store": store}
 
     app = FastAPI(
         title="ridged",
@@ -53,14 +52,14 @@ def create_app(
     )
     app.add_middleware(SameOriginOnly, hosts=[*LOOPBACK, *hosts])
     problems.install(app)
-    app.include_router(computing.router, dependencies=[STRICT_QUERY])
+    app.include_router(computing.router)
     app.include_router(datasets.router)
     app.include_router(models.router)
+    app.include_router(predictions.router)
     app.include_router(service.router)
     patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
-    add_schemas(
-        app, [Problem, Promotion, *(operation.request for operation in OPERATIONS.values())]
-    )
+    requests = [operation.request for operation in (OPERATIONS | ON_A_MODEL).values()]
+    add_schemas(app, [Problem, Promotion, *requests])
     return app
 
 

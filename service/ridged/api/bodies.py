@@ -1,17 +1,12 @@
-"""Read a request's body, and notice a caller who leaves."""
+"""Read a request's body."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TypeVar
+from collections.abc import AsyncIterator, Callable
 
 from fastapi import Request
-from starlette.requests import ClientDisconnect
 
 from ridged.errors import TooLarge, UnsupportedMediaType
 from ridged.schemas import wire
 from ridged.schemas.limits import Limits
-
-Result = TypeVar("Result")
 
 _SMALL_BYTES = 2**16
 
@@ -24,8 +19,9 @@ def content_encoding(request: Request) -> str:
     return request.headers.get("content-encoding", "identity").lower()
 
 
-async def json_chunks(request: Request, limits: Limits) -> list[bytes]:
+async def json_chunks(request: Request) -> list[bytes]:
     """The body, unparsed and unjoined: either would stall other callers."""
+    limits: Limits = request.state.limits
 
     def check(size: int) -> None:
         limits.check("max_body_bytes", size, "bytes", "Send fewer rows, columns or digits.")
@@ -60,17 +56,3 @@ async def limited(request: Request, check_size: Callable[[int], None]) -> AsyncI
     async for chunk in request.stream():
         check_size(received := received + len(chunk))
         yield chunk
-
-
-async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
-    """Await `work`, cancelling it if the caller hangs up. The body must have been read."""
-    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise ClientDisconnect
-        return working.result()
-    finally:
-        leaving.cancel()
-        if working.cancel():
-            await asyncio.wait([working])  # its files may be removed once it has stopped

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from ridged.api import problems
-from ridged.api.bodies import media_type, while_connected
+from ridged.api.bodies import media_type
 from ridged.api.parameters import STRICT_QUERY, IdempotencyKey, Owner, TheStore
 from ridged.api.uploads import Spool, file_body, spooled
+from ridged.api.workers import in_worker
 from ridged.errors import UnsupportedMediaType
 from ridged.jobs.frames import Call
 from ridged.schemas.catalogue import PageQuery
@@ -79,8 +80,8 @@ async def _keep(request: Request, owner: str, spool: Spool, options: bytes, key:
         return earlier
     (folder := spool.path.with_name("table")).mkdir()
     call = Call("upload", {"file": str(spool.path), "folder": str(folder)}, owner=owner)
-    answer = await while_connected(request, request.state.pool.run(call, [options]))
-    conversion = Conversion.model_validate_json(bytes(answer))
+    answer = await in_worker(request, call, [options])
+    conversion = Conversion.model_validate_json(bytes(answer.body))
     file = UploadedFile.model_validate(spool)
     return await run_in_threadpool(store.datasets.add, owner, folder, file, conversion, once)
 

@@ -1,15 +1,27 @@
-"""List, promote and delete saved models."""
+"""List, fetch, import, promote and delete saved models."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from ridged.api import problems
-from ridged.api.bodies import small_json
+from ridged.api.bodies import json_chunks, small_json
 from ridged.api.openapi import json_body
-from ridged.api.parameters import STRICT_QUERY, Owner, TheStore
-from ridged.schemas.catalogue import ModelEntry, ModelName, ModelPage, ModelQuery, Promotion
+from ridged.api.parameters import STRICT_QUERY, IdempotencyKey, Owner, TheStore
+from ridged.api.workers import in_worker, respond
+from ridged.jobs.frames import Call
+from ridged.operations.saving import identified
+from ridged.schemas import examples
+from ridged.schemas.catalogue import (
+    ImportQuery,
+    ModelEntry,
+    ModelName,
+    ModelPage,
+    ModelQuery,
+    Promotion,
+)
+from ridged.schemas.document import ModelDocument
 
 router = APIRouter(
     prefix="/v1/models",
@@ -22,7 +34,9 @@ Ref = Annotated[
     str,
     Path(
         description="An id, a name (its live version), or `name@version`.",
-        examples=["churn", "churn@3"],
+        openapi_examples={
+            "rents": {"summary": "As the example of /v1/cv saves it", "value": "rents"}
+        },
     ),
 ]
 
@@ -31,6 +45,43 @@ Ref = Annotated[
 def page(store: TheStore, owner: Owner, query: Annotated[ModelQuery, Query()]) -> ModelPage:
     """The models that a fit saved or that were imported, the newest first."""
     return store.models.page(owner, query)
+
+
+@router.post(
+    "",
+    operation_id="import_model",
+    summary="Import a model",
+    status_code=201,
+    response_model=ModelDocument,
+    response_description="The model, under a new id",
+    responses=problems.documented(400, 409, 413, 415, 503, 507),
+    openapi_extra=json_body(ModelDocument, examples.IMPORT),
+)
+async def import_model(
+    request: Request,
+    owner: Owner,
+    query: Annotated[ImportQuery, Query()],
+    key: IdempotencyKey = None,
+) -> Response:
+    """Send a document as fetching a model gave it, here or on another ridged. It gets a new id and,
+    if it has a name, that name's next version."""
+    call = Call("import", query.model_dump(), key, owner)
+    response = await in_worker(request, call, await json_chunks(request))
+    response.status_code = 201
+    return response
+
+
+@router.get(
+    "/{ref}",
+    operation_id="get_model",
+    summary="Fetch a model",
+    response_model=ModelDocument,
+    responses=problems.documented(404),
+)
+def export(store: TheStore, owner: Owner, ref: Ref) -> Response:
+    """The whole model as plain JSON: all that prediction needs, and how it was made."""
+    model = store.resolve_model(owner, ref)
+    return respond(identified(store.model_document(model.id), model))
 
 
 @router.delete(

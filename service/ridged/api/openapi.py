@@ -1,12 +1,14 @@
 """The parts of the OpenAPI document that FastAPI cannot infer, since it never parses a body."""
 
 from collections.abc import Iterable
+from inspect import getdoc
 from typing import Any
 
 from fastapi import FastAPI
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from ridged.operations import Operation
 from ridged.schemas.examples import Examples
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -18,6 +20,20 @@ def json_body(model: type[BaseModel], examples: Examples) -> dict[str, Any]:
         "examples": {name: {"summary": name, "value": value} for name, value in examples.items()},
     }
     return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+def described(name: str, operation: Operation) -> dict[str, Any]:
+    """The arguments that document an operation's route."""
+    file = {"schema": {"type": "string", "format": "binary"}}
+    return {
+        "operation_id": name,
+        "summary": operation.summary,
+        "description": getdoc(operation.run),
+        "response_model": operation.answer,
+        "response_description": "The answer",
+        "responses": {200: {"content": dict.fromkeys(operation.renderers, file)}},
+        "openapi_extra": json_body(operation.request, operation.examples),
+    }
 
 
 def add_schemas(app: FastAPI, models: Iterable[type[BaseModel]]) -> None:

@@ -1,9 +1,9 @@
 """The feature matrix, behind the few ways in which solvers may read it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,31 +13,43 @@ from ridged.compute.parallel import spread
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 100_000  # a block and what is made from it stay in cache
+_HELD_CELLS = 4_000_000
 _LEAST_BLOCK = 512  # fewer rows or columns would starve a matrix product
 
 
+class Ranges(NamedTuple):
+    """Of each column. Its ends are NaN if it has no value."""
+
+    lows: Floats
+    highs: Floats
+    missing: Floats  # how many values
+
+
 class Design:
-    """A dense n × p matrix in memory, with NaN for a missing value. It is never written to."""
+    """A dense n × p matrix, with NaN for a missing value. It is never written to."""
 
     def __init__(self, values: Floats) -> None:
         self._values = values
         self.n: int = values.shape[0]
         self.p: int = values.shape[1]
-        runs = slices(self.n, 5 * _BLOCK_CELLS // self.p)
-        ranges = np.array(list(spread(self._range, runs, flops=200 * _BLOCK_CELLS)))
-        self.lows: Floats = np.fmin.reduce(ranges[:, 0])
-        self.highs: Floats = np.fmax.reduce(ranges[:, 1])
-        self.incomplete: Indices = np.flatnonzero(np.isnan(ranges[:, 2]).any(axis=0))
 
-    def _range(self, run: slice) -> tuple[Floats, Floats, Floats]:
-        block = self._values[run]
-        top = _down_columns(np.maximum, block)  # NaN where a value is missing
-        highs = _down_columns(np.fmax, block) if np.isnan(top).any() else top
-        return _down_columns(np.fmin, block), highs, top
+    @cached_property
+    def ranges(self) -> Ranges:
+        runs = slices(self.n, 5 * _BLOCK_CELLS // (self.p + 1))
+        parts = spread(lambda run: _ranges(self._run(run)), runs, flops=200 * _BLOCK_CELLS)
+        return reduce(_widened, parts)
+
+    @cached_property
+    def incomplete(self) -> Indices:
+        return self.ranges.missing.nonzero()[0]
 
     def rows(self, rows: Indices) -> Floats:
         """A copy of some rows."""
-        return self._values.take(rows, axis=0)
+        values = self._values  # `take` is quicker, but would first copy all of a strided view
+        return values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
+
+    def _run(self, run: slice) -> Floats:
+        return self._values[run]
 
     def columns(self, columns: Indices | slice) -> Floats:
         """Some columns, to be read only."""
@@ -90,10 +102,54 @@ class Design:
         return spread(lambda rows: function(rows, self.rows(rows)), blocks, flops=flops)
 
 
+class _Assembled(Design):
+    def __init__(self, n: int, p: int, read: Callable[[Indices], Floats]) -> None:
+        self.n, self.p, self._read = n, p, read
+
+    def rows(self, rows: Indices) -> Floats:
+        return self._read(rows)
+
+    def columns(self, columns: Indices | slice) -> Floats:
+        blocks = self.map_rows(
+            lambda _, block: block[:, columns].copy(), np.arange(self.n), width=1
+        )
+        return np.concatenate(list(blocks))
+
+    def _run(self, run: slice) -> Floats:
+        return self._read(np.arange(run.start, run.stop))
+
+
+def assembled(
+    n: int, p: int, read: Callable[[Indices], Floats], incomplete: Indices | None = None
+) -> Design:
+    """The design whose rows `read` makes. A large, tall one never exists as a whole."""
+    if p > n or n * p <= _HELD_CELLS:
+        design = Design(np.ascontiguousarray(read(np.arange(n))))
+    else:
+        design = _Assembled(n, p, read)
+    if incomplete is not None:
+        design.incomplete = incomplete
+    return design
+
+
+def _ranges(block: Floats) -> Ranges:
+    if len(block) == 1:
+        return Ranges(block[0], block[0], np.isnan(block[0]) + 0.0)
+    lows, highs = _down_columns(np.fmin, block), _down_columns(np.maximum, block)
+    if not np.isnan(highs).any():  # `maximum`, unlike `fmax`, keeps a NaN
+        return Ranges(lows, highs, np.zeros(len(lows)))
+    return Ranges(lows, _down_columns(np.fmax, block), np.isnan(block).sum(axis=0, dtype=float))
+
+
+def _widened(first: Ranges, second: Ranges) -> Ranges:
+    lows, highs = np.fmin(first.lows, second.lows), np.fmax(first.highs, second.highs)
+    return Ranges(lows, highs, first.missing + second.missing)
+
+
 def _down_columns(extreme: np.ufunc, block: Floats) -> Floats:
     """A reduction over rows, with narrow rows laid end to end first so that its loops are long."""
-    (n, p), together = block.shape, max(1, 2000 // block.shape[1])
-    if whole := n // together * together * (n > 4 * together):
+    (n, p), together = block.shape, max(1, 2000 // max(block.shape[1], 1))
+    if whole := n // together * together * (n > 4 * together > 4 and p > 0):
         partial = extreme.reduce(block[:whole].reshape(-1, together * p)).reshape(together, p)
         block = np.vstack([partial, block[whole:]])
     return extreme.reduce(block)

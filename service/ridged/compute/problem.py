@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices
+from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.design import Design
 
 Family = Literal["gaussian", "binomial"]
@@ -35,7 +35,7 @@ class Problem:
     sample: Sample
     family: Family
     factors: Floats
-    standardize: bool = True
+    standardize: bool | Mask = True  # for all columns, or for each
     intercept: bool = True
 
     @cached_property

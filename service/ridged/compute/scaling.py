@@ -67,7 +67,7 @@ class Moments:
         # Without an intercept, a constant column stands in for one.
         active = varies if problem.intercept else varies | (means != 0)
         centres = means if problem.intercept else np.zeros_like(means)
-        penalties = problem.factors / (np.ones_like(scales) if problem.standardize else scales**2)
+        penalties = problem.factors / np.where(problem.standardize, 1, scales**2)
         complete = not design.incomplete.size
         parts = zip(means, centres, scales, active, penalties, strict=True)
         return [Scaling(*part, complete) for part in parts]

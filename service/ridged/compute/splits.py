@@ -56,10 +56,22 @@ class Splits:
 
 def shuffled_folds(n: int, k: int, seed: int, classes: Floats | None = None) -> Indices:
     """Deal shuffled rows into k folds, class by class if there are classes."""
-    order = np.random.default_rng(seed).permutation(n)
-    if classes is not None:
-        # The first row's class is dealt first, so that how classes are coded does not matter.
-        order = order[np.argsort(classes[order] != classes[0], kind="stable")]
     fold_of_row = np.empty(n, np.intp)
-    fold_of_row[order] = np.arange(n) % k
+    fold_of_row[_shuffled(n, seed, classes)] = np.arange(n) % k
     return fold_of_row
+
+
+def shuffled_share(n: int, fraction: float, seed: int, classes: Floats | None = None) -> Mask:
+    """That fraction of the rows, and as nearly as can be of each class."""
+    chosen = np.empty(n, bool)
+    chosen[_shuffled(n, seed, classes)] = np.diff(np.floor(np.arange(n + 1) * fraction + 0.5)) > 0
+    return chosen
+
+
+def _shuffled(n: int, seed: int, classes: Floats | None) -> Indices:
+    order = np.random.default_rng(seed).permutation(n)
+    if classes is None:
+        return order
+    # Classes go in the order of their first rows, so that how they are coded does not matter.
+    _, first_rows, codes = np.unique(classes, return_index=True, return_inverse=True)
+    return order[np.argsort(first_rows[codes[order]], kind="stable")]

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from ridged.errors import Fault
 from ridged.store.records import DEFAULT_OWNER
 
 PREFIX = struct.Struct("!IQ")
@@ -19,6 +20,14 @@ class Call(msgspec.Struct):
     arguments: dict[str, Any] = {}
     idempotency_key: str | None = None
     owner: str = DEFAULT_OWNER
+
+
+class Outcome(msgspec.Struct):
+    """The head of an answer."""
+
+    media_type: str = ""
+    headers: dict[str, str] = {}
+    failure: tuple[str, str, list[Fault]] | None = None  # an error's code, detail and faults
 
 
 def opening(head: object, body_length: int) -> bytes:

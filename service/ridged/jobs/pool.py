@@ -8,10 +8,11 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-import orjson
+import msgspec
 
-from ridged.errors import Fault, Relayed, WorkerLost
+from ridged.errors import Relayed, WorkerLost
 from ridged.jobs import frames
+from ridged.operations.replies import Reply
 from ridged.schemas.limits import Limits
 from ridged.store.records import Location
 
@@ -27,7 +28,7 @@ class _Worker:
             arguments = [str(theirs.fileno()), limits.model_dump_json()]
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "ridged.jobs.worker", *arguments],
-                env=os.environ | {frames.LOCATION: orjson.dumps(location).decode()},
+                env=os.environ | {frames.LOCATION: msgspec.json.encode(location).decode()},
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C reaches the server alone
@@ -71,7 +72,7 @@ class Pool:
         for worker in self._workers:
             self._idle.put_nowait(worker)
 
-    async def run(self, call: frames.Call, chunks: Sequence[bytes] = ()) -> memoryview:
+    async def run(self, call: frames.Call, chunks: Sequence[bytes] = ()) -> Reply:
         worker = await self._idle.get()
         try:
             worker = worker if worker.alive else self._replace(worker)
@@ -87,10 +88,10 @@ class Pool:
             ) from None
         finally:
             self._idle.put_nowait(worker)
-        if failure := orjson.loads(head):
-            code, detail, faults = failure
-            raise Relayed(code, detail, [Fault(*fault) for fault in faults])
-        return memoryview(answer)
+        outcome = msgspec.json.decode(head, type=frames.Outcome)
+        if outcome.failure:
+            raise Relayed(*outcome.failure)
+        return Reply(memoryview(answer), outcome.media_type, outcome.headers)
 
     def close(self) -> None:
         for worker in self._workers:

@@ -14,6 +14,7 @@ from ridged.errors import RidgedError, TooLarge
 from ridged.jobs import frames
 from ridged.operations import HANDLERS
 from ridged.operations.context import Context
+from ridged.operations.replies import Reply
 from ridged.schemas.limits import Limits
 from ridged.store import Store
 from ridged.store.records import Idempotency, Location
@@ -30,10 +31,10 @@ def serve(channel: socket.socket, context: Context) -> None:
 
 
 def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Context) -> None:
-    answer, failure, idempotency = b"", None, _idempotency(call, body)
+    reply, failure, idempotency = Reply(b""), None, _idempotency(call, body)
     context = replace(context, owner=call.owner, arguments=call.arguments, idempotency=idempotency)
     try:
-        answer = HANDLERS[call.operation](body, context)
+        reply = HANDLERS[call.operation](body, context)
     except RidgedError as error:
         failure = error
     except MemoryError:
@@ -41,15 +42,19 @@ def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Con
     except Exception:
         logging.exception("The %s operation failed", call.operation)
         failure = RidgedError("This is a fault in ridged. The server's log has the details.")
-    head = failure and [failure.code, failure.detail, [list(fault) for fault in failure.faults]]
-    channel.sendall(frames.opening(head, len(answer)))
-    channel.sendall(answer)
+    outcome = frames.Outcome(reply.media_type, dict(reply.headers))
+    if failure:
+        outcome.failure = failure.code, failure.detail, failure.faults
+    channel.sendall(frames.opening(outcome, len(reply.body)))
+    channel.sendall(reply.body)
 
 
 def _idempotency(call: frames.Call, body: bytes) -> Idempotency | None:
     if not call.idempotency_key:
         return None
-    return Idempotency(call.idempotency_key, f"{call.operation} {sha256(body).hexdigest()}")
+    digest = sha256(msgspec.json.encode([call.operation, call.arguments]))
+    digest.update(body)
+    return Idempotency(call.idempotency_key, digest.hexdigest())
 
 
 def _exit_with_server() -> None:

@@ -1,16 +1,17 @@
 """What callers can ask for: a request model in, an answer model out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, standardize, upload
+from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, upload
 from ridged.operations.context import Context
-from ridged.schemas import answers, examples, requests, wire
+from ridged.operations.replies import JSON, Reply
+from ridged.schemas import answers, examples, predictions, requests, wire
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,24 @@ class Operation:
     request: type[BaseModel]
     answer: type[BaseModel]
     examples: examples.Examples
+    # What makes the answer into each media type besides JSON.
+    renderers: Mapping[str, Callable[[Any, str], Reply]] = field(default_factory=dict)
+    file_query: type[BaseModel] | None = None  # the request, when the body is a file
 
-    def __call__(self, body: bytes, context: Context) -> bytes:
-        request = wire.decode(self.request, body, context.limits)
+    def __call__(self, body: bytes, context: Context) -> Reply:
+        if self.file_query and "file" in context.arguments:
+            request = self.file_query.model_validate_json(body)
+        else:
+            request = wire.decode(self.request, body, context.limits)
+        answer, media_type = self._answer(request, context), context.arguments.get("accept", JSON)
+        if media_type == JSON:
+            return Reply(wire.encode(answer))
+        return self.renderers[media_type](answer, media_type)
+
+    def _answer(self, request: BaseModel, context: Context) -> BaseModel:
         try:
             with np.errstate(all="ignore"):  # results are checked, not the steps towards them
-                return wire.encode(self.run(request, context))
+                return self.run(request, context)
         except np.linalg.LinAlgError as error:  # LAPACK was handed an infinity
             raise Overflow from error
         except ValidationError as error:
@@ -53,5 +66,30 @@ OPERATIONS = {
     ),
 }
 
+ON_A_MODEL = {
+    "predict": Operation(
+        "Predict with a model",
+        predict.predict,
+        predictions.PredictRequest,
+        predictions.PredictAnswer,
+        examples.PREDICT,
+        dict.fromkeys([sheets.CSV, sheets.ARROW_STREAM, sheets.ARROW_FILE], sheets.as_table),
+        predictions.PredictQuery,
+    ),
+    "evaluate": Operation(
+        "Score a model on new rows",
+        predict.evaluate,
+        predictions.EvaluateRequest,
+        predictions.EvaluateAnswer,
+        examples.EVALUATE,
+        file_query=predictions.EvaluateQuery,
+    ),
+}
+
 # All that a worker can run.
-HANDLERS: dict[str, Callable[[bytes, Context], bytes]] = {**OPERATIONS, "upload": upload.run}
+HANDLERS: dict[str, Callable[[bytes, Context], Reply]] = {
+    **OPERATIONS,
+    **ON_A_MODEL,
+    "upload": upload.run,
+    "import": saving.import_document,
+}

@@ -17,6 +17,10 @@ class Context:
     idempotency: Idempotency | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)  # from outside the body
 
+    def admit_cells(self, cells: int) -> None:
+        remedy = "Send fewer rows or columns, or leave out a column of many levels."
+        self.limits.check("max_cells", cells, "rows × columns", remedy)
+
     def admit(self, *, flops: float, answer_numbers: int) -> None:
         """Refuse a job that is past the limits, before any of it is done."""
         self.limits.check(

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from ridged.compute.curve import Curve
 from ridged.compute.folds import Folds
 from ridged.compute.grid import AUTOMATIC_COUNT
 from ridged.compute.leave_one_out import LeaveOneOut
-from ridged.compute.measures import Measure, probability
+from ridged.compute.measures import Measure
 from ridged.compute.tuning import MOST_ADDED, Validator, cross_validate
 from ridged.notices import Notice
 from ridged.operations.context import Context
 from ridged.operations.fit import fitted, model_numbers
 from ridged.operations.folding import assign_folds
 from ridged.operations.path import asked_lambdas, path_numbers, traced
+from ridged.operations.saving import save_if_asked
+from ridged.operations.scoring import predictions
 from ridged.operations.task import Task
 from ridged.schemas.answers import CvAnswer
 from ridged.schemas.requests import CvRequest
@@ -28,7 +28,7 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
     Each fold's error is what a fit to its training rows alone would give: means, scales and
     imputed values never see the held-out rows.
     """
-    lambdas, task = asked_lambdas(request, context), Task.of(request)
+    lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     folding = assign_folds(request, task)
     folds, measure = folding.folds, Measure.named(request.measure_name, task.decision)
     count = AUTOMATIC_COUNT + MOST_ADDED if lambdas is None else len(lambdas)
@@ -52,14 +52,16 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
             answer["fold_errors"] = curve.fold_errors
         if "predictions" in request.include:
             answer |= _out_of_fold(task, folds, validator, selected)
-    return CvAnswer.model_validate(answer)
+    checked = CvAnswer.model_validate(answer)
+    save_if_asked(request, task, checked.root, context)
+    return checked
 
 
 def _admit(request: CvRequest, context: Context, task: Task, folds: int, lambdas: int) -> None:
     sizes = {
         "path": path_numbers(task, lambdas),
         "fold_errors": folds * lambdas,
-        "predictions": 4 * len(task.selection.observations.features),
+        "predictions": 4 * len(task.selection.observations.rows),
     }
     numbers = model_numbers(task) + 3 * lambdas + sum(sizes[part] for part in set(request.include))
     refits = 2 if request.validation.method == "loo" else folds
@@ -89,18 +91,14 @@ def _about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
 def _out_of_fold(
     task: Task, folds: Labels, validator: Validator, penalty: float
 ) -> dict[str, list[Any]]:
+    sent = task.selection.observations.rows
+
     def per_row_sent(values: Sequence[Any]) -> list[Any]:
-        spread: list[Any] = [None] * len(task.selection.observations.features)
-        for row, value in zip(task.selection.rows.tolist(), values, strict=True):
+        spread: list[Any] = [None] * len(sent)
+        for row, value in zip(sent.searchsorted(task.selection.rows).tolist(), values, strict=True):
             spread[row] = value
         return spread
 
-    predictors = validator.predictors(penalty)
-    parts = {"folds": [folds.levels[code] for code in folds.codes.tolist()]}
-    if task.classes:
-        positive = task.decision.is_positive(predictors).tolist()
-        parts["predictions"] = [task.classes[call] for call in positive]
-        parts["probabilities"] = probability(np.outer(predictors, [-1, 1])).tolist()
-    else:
-        parts["predictions"] = predictors.tolist()
+    predicted = predictions(validator.predictors(penalty), task.target, task.decision)
+    parts = {"folds": folds.tolist()} | {name: part.tolist() for name, part in predicted.items()}
     return {name: per_row_sent(values) for name, values in parts.items()}

@@ -1,12 +1,17 @@
-"""Warnings about what a fit found."""
+"""Warnings about the data, and about what a fit found in it."""
 
 import numpy as np
 
 from ridged.compute.arrays import Floats, Mask
+from ridged.compute.design import Design
 from ridged.compute.metrics import Classification, Regression
 from ridged.compute.solver import Solver, undetermined
 from ridged.compute.splits import WHOLE
 from ridged.notices import Notice, per_column
+from ridged.tables import suspicions
+from ridged.tables.columns import Numbers
+from ridged.tables.encoding import Encoding
+from ridged.tables.selection import Selection
 
 
 def constant_features(names: list[str], varies: Mask, consequence: str) -> list[Notice]:
@@ -16,10 +21,34 @@ def constant_features(names: list[str], varies: Mask, consequence: str) -> list[
     )
 
 
-def about_design(names: list[str], solver: Solver, lambdas: Floats) -> list[Notice]:
-    active = solver.route.scalings[WHOLE].active
-    notices = constant_features(names, active, "so its coefficient is 0.")
-    if count := undetermined(solver, lambdas):
+def imputations(selection: Selection) -> list[Notice]:
+    numbers, names = selection.coded.numbers, selection.encoding.numeric
+    return per_column(
+        "missing_imputed",
+        [(names[j], int(numbers.ranges.missing[j])) for j in numbers.incomplete.tolist()],
+        lambda name: (
+            f"Missing values of {name} in {selection.observations.part} were given the training "
+            "rows' mean."
+        ),
+    )
+
+
+def about_columns(selection: Selection, target_name: str | None) -> list[Notice]:
+    numbers, names = selection.coded.numbers, selection.encoding.numeric
+    notices = imputations(selection) + suspicions.missing_markers(names, numbers)
+    if (target := selection.observations.target) and isinstance(target.column, Numbers):
+        y = Design(target.column.values[selection.rows, None])
+        notices += suspicions.missing_markers([target_name or "y"], y)
+    notices += suspicions.identifiers(names, numbers)
+    return notices + suspicions.similar_levels(selection.encoding)
+
+
+def about_design(encoding: Encoding, solver: Solver, lambdas: Floats) -> list[Notice]:
+    scaling, intercept = solver.route.scalings[WHOLE], solver.route.problem.intercept
+    notices = constant_features(encoding.features, scaling.active, "so its coefficient is 0.")
+    unpenalised = (scaling.penalties == 0) | (lambdas.min() == 0)
+    count = undetermined(solver, lambdas) - encoding.dependences(unpenalised, intercept=intercept)
+    if count > 0:
         message = (
             "Some features are combinations of others, and at λ = 0 or with a penalty factor of 0 "
             "nothing chooses between them. Of the equally good fits, this is the smallest."

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ridged.compute import metrics
 from ridged.compute.grid import lambda_for_df, lambda_for_norm
 from ridged.compute.problem import Sample
 from ridged.compute.solution import Solution
@@ -12,9 +11,13 @@ from ridged.compute.solver import Solver, make_solver
 from ridged.errors import InvalidRequest, Unreachable
 from ridged.operations import findings
 from ridged.operations.context import Context
+from ridged.operations.intake import Intake
+from ridged.operations.saving import save_if_asked
+from ridged.operations.scoring import Metrics, scored
 from ridged.operations.task import Task
 from ridged.schemas.answers import FitAnswer
 from ridged.schemas.requests import FitRequest
+from ridged.tables.targets import Quantity
 
 _SEARCH_FITS = 30  # about how many λ the search for a size tries
 
@@ -25,12 +28,14 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
     Give λ itself, the effective degrees of freedom, or a bound on the coefficients' squared norm.
     Coefficients come back both in the data's units and per standard deviation.
     """
-    task = Task.of(request)
+    task = Task.of(request, context)
     tried = _SEARCH_FITS if request.lambda_ is None else 1
     context.admit(flops=task.flops(lambdas=tried), answer_numbers=model_numbers(task))
     with task.naming_errors():
         solver = make_solver(task.problem)
-        return FitAnswer.model_validate(fitted(task, solver, _lambda(request, solver)))
+        answer = FitAnswer.model_validate(fitted(task, solver, _lambda(request, solver)))
+    save_if_asked(request, task, answer.root, context)
+    return answer
 
 
 def model_numbers(task: Task) -> int:
@@ -43,7 +48,7 @@ def fitted(task: Task, solver: Solver, penalty: float) -> dict[str, Any]:
     fit = solver.fit(lambdas)
     solution = fit.solution.on(sample.design)
     training = _metrics(task, sample, fit.solution)
-    notices = task.notices + findings.about_design(task.names, solver, lambdas)
+    notices = task.notices + findings.about_design(task.selection.encoding, solver, lambdas)
     notices += findings.about_metrics(training, "training")
     test = None
     if task.test:
@@ -73,29 +78,33 @@ def _lambda(request: FitRequest, solver: Solver) -> float:
 
 
 def _model(task: Task, solution: Solution) -> dict[str, Any]:
-    design, scaling = task.problem.sample.design, solution.space.scaling
-    intercepts, coefficients = solution.in_original_units()
-    lows, highs = (np.ma.masked_invalid(ends).tolist() for ends in (design.lows, design.highs))
-    return {
+    scaling, (intercepts, coefficients) = solution.space.scaling, solution.in_original_units()
+    model = {
         "features": task.names,
         "intercept": intercepts[0] + 0.0,
         "coefficients": coefficients[:, 0],
         "standardized_coefficients": solution.coordinates[:, 0],
         "means": scaling.means,
         "scales": scaling.scales,
-        "inputs": [
-            {"name": name, "type": "numeric", "min": low, "max": high}
-            for name, low, high in zip(task.names, lows, highs, strict=True)
-        ],
-        "classes": task.classes,
-        "threshold": task.decision.threshold,
+        "inputs": _inputs(task.intake),
     }
+    if isinstance(task.target, Quantity):
+        return model | {"target_transform": task.target.transform}
+    return model | {"classes": task.classes, "threshold": task.decision.threshold}
 
 
-def _metrics(
-    task: Task, sample: Sample, solution: Solution
-) -> metrics.Regression | metrics.Classification:
+def _inputs(intake: Intake) -> list[dict[str, Any]]:
+    encoding = intake.encoding
+    lows, highs = np.ma.masked_invalid([intake.lows, intake.highs]).tolist()
+    inputs = {
+        name: {"name": name, "type": "numeric", "min": low, "max": high}
+        for name, low, high in zip(encoding.numeric, lows, highs, strict=True)
+    }
+    for name, coding in encoding.codings.items():
+        inputs[name] = {"name": name, "type": "categorical", "levels": coding.levels}
+    return [inputs[name] for name in encoding.inputs]
+
+
+def _metrics(task: Task, sample: Sample, solution: Solution) -> Metrics:
     predictor = solution.predict(sample.rows)[:, 0] + sample.offset
-    if task.classes:
-        return metrics.classification(sample, predictor, task.decision)
-    return metrics.regression(sample, predictor)
+    return scored(sample, predictor, task.target, task.decision)

@@ -1,16 +1,20 @@
 """Put each row in a fold, and check that the folds can be fitted and scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ridged.compute.arrays import Indices
 from ridged.compute.splits import shuffled_folds
 from ridged.errors import InvalidRequest, quoted
 from ridged.notices import Notice
 from ridged.operations.task import Task
 from ridged.schemas.requests import CvRequest
 from ridged.schemas.validation import GivenFolds, KFold
-from ridged.tables.columns import Labels
+from ridged.tables.columns import Column, Labels
+from ridged.tables.frames import Frame, Site
+from ridged.tables.observations import Observations
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ def assign_folds(request: CvRequest, task: Task) -> Folding:
     elif isinstance(method, KFold):
         k, seed = min(method.k, n), request.seed if method.seed is None else method.seed
         folds = Labels(shuffled_folds(n, k, seed, sample.y if task.classes else None), range(k))
+        seen = task.selection.observations
+        notices += _about_dates(seen.frame, seen.inputs)
         if k < method.k:
             message = f"There are only {n} rows, so each is a fold."
             notices.append(Notice("fewer_folds", message, count=k))
@@ -39,22 +45,43 @@ def assign_folds(request: CvRequest, task: Task) -> Folding:
     return Folding(folds, notices)
 
 
-def _given(method: GivenFolds, task: Task) -> Labels:
-    rows, sent, at = (
-        task.selection.rows,
-        len(task.selection.observations.features),
-        "/validation/folds",
+def _about_dates(frame: Frame, inputs: Sequence[str]) -> list[Notice]:
+    used = set(inputs)
+    dates = [name for name in frame.names if name not in used and frame.holds_dates(name)]
+    if not dates:
+        return []
+    message = (
+        f"The table has times in {quoted(dates[0])}, and shuffled folds train on the future. "
+        "If the model is to forecast, the errors are too hopeful: give folds that follow the times."
     )
-    if len(method.folds) != sent:
-        raise InvalidRequest(
-            f"There are {len(method.folds):,} labels for {sent:,} rows. Give one per row.", at
-        )
-    folds = method.folds.take(rows).as_labels()
-    if folds.missing.any():
-        raise InvalidRequest("This row has no fold. Give it one.", f"{at}/{rows[folds.missing][0]}")
+    return [Notice("time_ignored", message, dates[0])]
+
+
+def _given(method: GivenFolds, task: Task) -> Labels:
+    at, rows = "/validation/folds", task.selection.rows
+    folds = per_row(method.folds, task.selection.observations, rows, at, "fold").as_labels()
     if len(folds.levels) < 2:
         raise InvalidRequest("All rows that count are in one fold. Use two or more.", at)
     return folds
+
+
+def per_row(
+    given: Column | str, observations: Observations, rows: Indices, at: str, what: str
+) -> Column:
+    """The values of `rows` in a named column, or in a list with one for each row sent."""
+    frame, site = observations.frame, Site.array(at)
+    if isinstance(given, str):
+        site, given = frame.site(given)._replace(column=at), frame.labels(given)
+    elif len(given) == len(observations.rows):  # only those that `where` keeps
+        rows = observations.rows.searchsorted(rows)
+    elif len(given) != frame.rows:
+        raise site.refusal(
+            f"There are {len(given):,} values for {len(observations.rows):,} rows. "
+            "Give one per row."
+        )
+    if (column := given.take(rows)).missing.any():
+        raise site.refusal(f"This row has no {what}. Give it one.", rows[column.missing.argmax()])
+    return column
 
 
 def _check_classes(folds: Labels, task: Task, *, ranked: bool) -> list[Notice]:
@@ -63,11 +90,11 @@ def _check_classes(folds: Labels, task: Task, *, ranked: bool) -> list[Notice]:
     counts = [np.bincount(folds.codes[y == code], minlength=len(folds.levels)) for code in (0, 1)]
     for code, (label, per_fold) in enumerate(zip(task.classes, counts, strict=True)):
         if per_fold.sum() == 1:
-            row = int(selection.rows[y == code][0])
-            raise InvalidRequest(
-                f"Class {quoted(label)} has only row {row}, so the fit that holds it out would "
+            assert selection.observations.target
+            raise selection.observations.target.site.refusal(
+                f"Class {quoted(label)} has only this row, so the fit that holds it out would "
                 "never see the class. Send more rows of it, or use /v1/fit.",
-                selection.observations.places.role("target", row),
+                selection.rows[y == code][0],
             )
         if per_fold.max() == per_fold.sum():
             raise InvalidRequest(

@@ -9,6 +9,7 @@ from ridged.compute.solver import Solver, fit_path, make_solver
 from ridged.notices import Notice
 from ridged.operations import findings
 from ridged.operations.context import Context
+from ridged.operations.scoring import in_target_units
 from ridged.operations.task import Task
 from ridged.schemas.answers import PathAnswer
 from ridged.schemas.requests import PathRequest
@@ -19,7 +20,7 @@ def run(request: PathRequest, context: Context) -> PathAnswer:
 
     Every λ is solved, never interpolated. Each comes with its error on `data` and on `test`.
     """
-    lambdas, task = asked_lambdas(request, context), Task.of(request)
+    lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     count = AUTOMATIC_COUNT if lambdas is None else len(lambdas)
     context.admit(flops=task.flops(lambdas=count), answer_numbers=path_numbers(task, count))
     with task.naming_errors():
@@ -46,7 +47,8 @@ def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> Pat
     fit, sample, test = fit_path(solver, lambdas), task.problem.sample, task.test
     solution = fit.solution.on(sample.design)
     intercepts, coefficients = solution.in_original_units()
-    notices = task.notices + findings.about_design(task.names, solver, lambdas)
+    measure = in_target_units(measure, task.target)
+    notices = task.notices + findings.about_design(task.selection.encoding, solver, lambdas)
     test_errors = measure.score(test, test.rows, solution.on(test.design)) if test else None
     if test and measure.name == "auc" and np.ptp(test.y) == 0:
         message = "`auc` is undefined on the test data: it holds one class."

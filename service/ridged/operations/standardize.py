@@ -2,15 +2,19 @@
 
 import numpy as np
 
+from ridged.compute.arrays import Indices
 from ridged.compute.problem import Problem, Sample
 from ridged.compute.scaling import column_scalings
 from ridged.errors import InvalidRequest
 from ridged.operations.context import Context
-from ridged.operations.findings import constant_features
-from ridged.operations.sources import observe
+from ridged.operations.findings import about_columns, constant_features
+from ridged.operations.inputs import observe_training
 from ridged.schemas.answers import StandardizeAnswer
 from ridged.schemas.requests import StandardizeRequest
-from ridged.tables.selection import select_rows
+from ridged.tables.columns import Numbers
+from ridged.tables.encoding import Encoding
+from ridged.tables.observations import Observations
+from ridged.tables.selection import Selection, counted_rows
 
 
 def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
@@ -18,10 +22,13 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
 
     Rows of weight 0 are transformed too, but add nothing to the means and scales.
     """
-    observations = observe(request.data)
-    selection = select_rows(observations, request.missing)
-    (n, p), correlate = observations.features.shape, "correlations" in request.include
+    observations, roles, notices = observe_training(request.data, context, {})
+    rows, dropped = counted_rows(observations, request.missing)
+    encoding = Encoding.learn(observations, rows)
+    n, p = len(observations.rows), len(encoding.features)
+    correlate = "correlations" in request.include
     context.admit(flops=n * p * (p if correlate else 1), answer_numbers=p * (n + 2 + p * correlate))
+    selection = Selection.of(observations, rows, encoding, request.missing)
 
     weights, total = selection.weights, selection.weights.sum()
     if total <= request.ddof:
@@ -32,23 +39,30 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
     (scaling,) = column_scalings(problem, weights[None])
     scales = scaling.scales * np.where(scaling.active, np.sqrt(total / (total - request.ddof)), 1)
 
-    shown = np.zeros(n, bool) if observations.weights is None else observations.weights == 0
-    shown[selection.rows] = True
-    centred = np.nan_to_num(observations.features[shown] - scaling.means)
+    shown = encoding.design(encoding.code(observations, _with_weightless(observations, rows)))
+    centred = np.nan_to_num(shown.rows(np.arange(shown.n)) - scaling.means)
+    notices += dropped + about_columns(selection, roles.target)
     answer = {
-        "features": observations.names,
+        "features": encoding.features,
         "means": scaling.means,
         "scales": scales,
         "X": centred * (scaling.active / scales),
-        "warnings": selection.notices
-        + constant_features(observations.names, scaling.active, "so it becomes 0."),
+        "warnings": notices
+        + constant_features(encoding.features, scaling.active, "so it becomes 0."),
     }
     if correlate:
-        rows = selection.design.rows(problem.sample.rows)
-        unit = scaling.standardised(rows) * np.sqrt(weights / total)[:, None]
+        values = selection.design.rows(problem.sample.rows)
+        unit = scaling.standardised(values) * np.sqrt(weights / total)[:, None]
         correlations = np.clip(unit.T @ unit, -1, 1)
         np.fill_diagonal(correlations, 1)
         answer["correlations"] = np.where(
             np.outer(scaling.active, scaling.active), correlations, np.nan
         )
     return StandardizeAnswer.model_validate(answer)
+
+
+def _with_weightless(observations: Observations, rows: Indices) -> Indices:
+    if not (weights := observations.weights):
+        return rows
+    assert isinstance(weights.column, Numbers)
+    return np.union1d(rows, observations.rows[weights.column.values[observations.rows] == 0])

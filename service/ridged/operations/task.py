@@ -12,47 +12,66 @@ from ridged.compute.problem import Problem, Sample
 from ridged.compute.solver import estimated_flops
 from ridged.errors import Fault, InvalidRequest, Relayed, Separation, pointer, quoted
 from ridged.notices import Notice
-from ridged.operations.sources import observe, observe_test
-from ridged.schemas.requests import Costs, ModelOptions
-from ridged.tables.columns import Label
-from ridged.tables.selection import Selection, select_rows
-from ridged.tables.targets import Classes, two_classes
+from ridged.operations import findings
+from ridged.operations.context import Context
+from ridged.operations.inputs import observe_training
+from ridged.operations.intake import Intake
+from ridged.operations.withholding import withhold
+from ridged.schemas.requests import ModelOptions
+from ridged.tables.columns import Label, listed
+from ridged.tables.encoding import Encoding
+from ridged.tables.selection import Selection, counted_rows
+from ridged.tables.targets import Classes, Quantity, Target
 
 
 @dataclass(frozen=True)
 class Task:
     problem: Problem
     selection: Selection
-    test: Sample | None
-    classes: Classes | None
+    intake: Intake
+    target: Target
     decision: Decision
+    test: Sample | None
     notices: list[Notice]
 
     @classmethod
-    def of(cls, options: ModelOptions) -> "Task":
-        observations = observe(options.data)
-        selection, classes = select_rows(observations, options.missing), None
+    def of(cls, options: ModelOptions, context: Context) -> "Task":
+        observations, roles, notices = observe_training(options.data, context, options.reserved)
+        rows, dropped = counted_rows(observations, options.missing)
+        assert observations.target
+        target: Target = Quantity(options.target_transform)
         if options.family == "binomial":
-            at = observations.places.role("target")
-            classes = two_classes(selection.target, options.positive_class, at)
-        factors = _factors(options.penalty_factors, observations.names)
+            target = Classes.two(observations.target, rows, options.positive_class)
+        rows, withheld = withhold(options, observations, rows, target)
+        encoding = Encoding.learn(observations, rows)
+        context.admit_cells(len(rows) * len(encoding.features))
+        selection = Selection.of(observations, rows, encoding, options.missing)
         problem = Problem(
-            selection.sample(classes),
+            selection.sample(target),
             options.family,
-            factors,
-            options.standardize,
+            _factors(options.penalty_factors, encoding),
+            options.standardize & (options.standardize_indicators | ~encoding.indicators),
             options.intercept,
         )
-        test, notices = None, selection.notices
+        notices += dropped + findings.about_columns(selection, roles.target)
+        intake = Intake(encoding, roles, options.missing, *selection.coded.numbers.ranges[:2])
+        test, about_test = None, list[Notice]()
         if options.test:
-            held = observe_test(options.test, options.data, observations.names)
-            chosen = select_rows(held, options.missing)
-            test, notices = chosen.sample(classes), notices + chosen.notices
-        return cls(problem, selection, test, classes, _decision(options), notices)
+            frame = intake.frame(options.test, "/test", context)
+            test, about_test = intake.sample(frame, options.test, target, context)
+        elif withheld.size:
+            chosen, about_test = intake.select(observations, withheld, context)
+            test = chosen.sample(target)
+        decision = options.decision
+        return cls(problem, selection, intake, target, decision, test, notices + about_test)
 
     @property
     def names(self) -> list[str]:
-        return self.selection.observations.names
+        return self.selection.encoding.features
+
+    @property
+    def classes(self) -> list[Label] | None:
+        return self.target.labels if isinstance(self.target, Classes) else None
 
     def flops(self, *, lambdas: int, folds: int = 0) -> float:
         design, tested = self.problem.sample.design, self.test.design.n if self.test else 0
@@ -79,28 +98,26 @@ class Task:
             raise Relayed(error.code, detail, [Fault(at, detail)]) from None
 
 
-def _factors(given: list[float] | dict[str, float] | None, names: list[str]) -> Floats:
-    if given is None:
-        return np.ones(len(names))
-    if isinstance(given, dict):
-        if unknown := sorted(given.keys() - set(names)):
+def _factors(given: list[float] | dict[str, float] | None, encoding: Encoding) -> Floats:
+    """A column's factor holds for all of its features, unless one has its own."""
+    features, inputs, factors = encoding.features, encoding.inputs, np.ones(len(encoding.features))
+    if isinstance(given, list):
+        if len(given) == len(features):
+            return np.array(given, float)
+        if len(given) != len(inputs):
             raise InvalidRequest(
-                f"No feature is named {quoted(unknown[0])}. Use the names of `feature_names`, "
-                "which default to x0, x1, …",
-                pointer("penalty_factors", unknown[0]),
+                f"There are {len(given):,} factors for {len(features):,} features. "
+                "Give one each, or give some by name.",
+                "/penalty_factors",
             )
-        given = [given.get(name, 1) for name in names]
-    if len(given) != len(names):
+        given = dict(zip(inputs, given, strict=True))
+    if not given:
+        return factors
+    if unknown := sorted(given.keys() - {*features, *inputs}):
         raise InvalidRequest(
-            f"There are {len(given):,} factors for {len(names):,} features. Give one each, "
-            "or give some by name.",
-            "/penalty_factors",
+            f"No feature is named {quoted(unknown[0])}. They are {listed(features)}.",
+            pointer("penalty_factors", unknown[0]),
         )
-    return np.array(given, float)
-
-
-def _decision(options: ModelOptions) -> Decision:
-    costs = options.costs or Costs()
-    break_even = costs.false_positive / (costs.false_positive + costs.false_negative)
-    threshold = break_even if options.threshold is None else options.threshold
-    return Decision(threshold, costs.false_positive, costs.false_negative)
+    for name in given.keys() & inputs:
+        factors[encoding.span(name)] = given[name]
+    return np.array([given.get(*pair) for pair in zip(features, factors, strict=True)], float)

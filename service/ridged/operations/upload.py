@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ridged.operations.context import Context
+from ridged.operations.replies import Reply
 from ridged.schemas import wire
 from ridged.schemas.datasets import Conversion
 from ridged.schemas.reading import ReadAs, ReadQuery
@@ -10,7 +11,7 @@ from ridged.store.home import needing_room
 from ridged.tables.files import read_file
 
 
-def run(query: bytes, context: Context) -> bytes:
+def run(query: bytes, context: Context) -> Reply:
     with needing_room():
         reading = read_file(
             Path(context.arguments["file"]),
@@ -25,4 +26,4 @@ def run(query: bytes, context: Context) -> bytes:
         "read_as": ReadAs.model_validate(reading),
         "warnings": reading.notices,
     }
-    return wire.encode(Conversion.model_validate(conversion))
+    return Reply(wire.encode(Conversion.model_validate(conversion)))

@@ -9,6 +9,8 @@ from ridged.compute.measures import MeasureName
 from ridged.compute.problem import Family
 from ridged.schemas.arrays import AnyLabel, Grid, GridWithGaps, Vector
 from ridged.schemas.base import Answer, Warning
+from ridged.schemas.catalogue import ModelName
+from ridged.tables.targets import Transform
 
 
 class NumericInput(TypedDict):
@@ -20,9 +22,22 @@ class NumericInput(TypedDict):
     max: float | None
 
 
-class LinearModel(Answer):
+class CategoricalInput(TypedDict):
+    """A column that prediction needs, with its levels. Null is the level of missing values."""
+
+    name: str
+    type: Literal["categorical"]
+    levels: list[AnyLabel | None]
+
+
+class ModelIdentity(Answer):
     id: str | None = None
     """Null for a model that is not kept."""
+    name: ModelName | None = None
+    version: int | None = None
+
+
+class LinearModel(ModelIdentity):
     family: Family
     lambda_: float = Field(alias="lambda")
     df: float
@@ -37,18 +52,20 @@ class LinearModel(Answer):
     """They also stand in for missing values."""
     scales: Vector
     """Standard deviations; 1 for a constant feature."""
-    inputs: list[NumericInput]
+    inputs: list[Annotated[NumericInput | CategoricalInput, Field(discriminator="type")]]
 
 
 class GaussianModel(LinearModel):
     family: Literal["gaussian"] = "gaussian"
+    target_transform: Transform = "none"
+    """With `log`, a prediction is the exponential of the linear predictor: a median."""
 
 
 class BinomialModel(LinearModel):
     family: Literal["binomial"] = "binomial"
     classes: list[AnyLabel]
     """The labels as they were sent, with the positive one last."""
-    threshold: float
+    threshold: float = Field(ge=0, le=1)
 
 
 class RegressionMetrics(Answer):

@@ -78,8 +78,8 @@ def _cell_refusal(message: str, rows_before: int) -> ValueError:
     if cell[2] is None:
         return refusal("Expected a row: an array of numbers. One feature is [[1], [2]].", row)
     return refusal(
-        "Expected a finite number, or null for a missing value. Write numbers without quotes, "
-        "and booleans or categories as columns of 0 and 1.",
+        "Expected a finite number, or null for a missing value. Write numbers without quotes. "
+        "For booleans or categories, send `rows` or `columns` instead of `X`.",
         row,
         int(cell[2]),
     )
@@ -99,9 +99,9 @@ def _packed(rows: list[list[float | None]], width: int) -> Floats:
 
 
 def label(value: object) -> Label:
-    if not isinstance(value, Label):
-        raise refusal("Expected a label: a number, a boolean or text.")
-    return value
+    if not isinstance(value, Label) or (not isinstance(value, str) and abs(value) > 1.797e308):
+        raise refusal("Expected a label: a finite number, a boolean or text.")
+    return float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
 
 
 def column(values: object) -> Column:
@@ -136,8 +136,41 @@ def _finite(values: list[float | None]) -> Floats:
     raise refusal("Expected a finite number, or null for a missing value.", row)
 
 
+def _records(rows: object) -> list[dict[str, Any]]:
+    """Cells are checked when their column is used, so that an unused one may hold anything."""
+    if not (isinstance(rows, list) and rows):
+        raise refusal("Expected an array of at least one row, each an object.")
+    if set(map(type, rows)) != {dict}:
+        row = next(index for index, row in enumerate(rows) if not isinstance(row, dict))
+        raise refusal("Expected an object of column names and values. Arrays go in `X`.", row)
+    return rows
+
+
+def _column_lists(columns: object) -> dict[str, list[Any]]:
+    if not (isinstance(columns, dict) and columns):
+        raise refusal("Expected an object with an array of values for each column.")
+    first = next(iter(columns.values()))
+    for name, values in columns.items():
+        if not (isinstance(values, list) and values):
+            raise refusal("Expected an array with one value per row.", name)
+        if len(values) != len(first):
+            raise refusal(
+                f"This column has {len(values):,} values, but the first has {len(first):,}. "
+                "Give every column the same length, with null for a missing value.",
+                name,
+            )
+    return columns
+
+
 def _given(value: object) -> Floats:
     """For an answer. JSON has no NaN, and the encoder would write null without a word."""
+    if isinstance(value, list):  # in an imported document
+        numbers = column(value)
+        if isinstance(numbers, Labels) or numbers.missing.any():
+            raise refusal("Expected an array of numbers.")
+        return numbers.values
+    if not isinstance(value, np.ndarray):
+        raise refusal("Expected an array of numbers.")
     array: Floats = np.ascontiguousarray(value, float) + 0.0  # and no −0
     if not np.isfinite(array).all():
         raise Overflow
@@ -151,10 +184,25 @@ Matrix = Annotated[
     PlainValidator(_matrix),
     WithJsonSchema(_array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)),
 ]
-Values = Annotated[
-    Column,
-    PlainValidator(column),
-    WithJsonSchema(_array_of(_one_of("number", "boolean", "string", "null"))),
+_ANY_CELL = _one_of("number", "boolean", "string", "null")
+Values = Annotated[Column, PlainValidator(column), WithJsonSchema(_array_of(_ANY_CELL))]
+ValuesOrName = Annotated[
+    Column | str,
+    PlainValidator(lambda value: value if isinstance(value, str) else column(value)),
+    _AS_IS,
+    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), {"type": "string"}]}),
+]
+Records = Annotated[
+    list[dict[str, Any]],
+    PlainValidator(_records),
+    WithJsonSchema(_array_of({"type": "object", "additionalProperties": True}, minItems=1)),
+]
+ColumnLists = Annotated[
+    dict[str, list[Any]],
+    PlainValidator(_column_lists),
+    WithJsonSchema(
+        {"type": "object", "additionalProperties": _array_of({}, minItems=1), "minProperties": 1}
+    ),
 ]
 AnyLabel = Annotated[
     Label, PlainValidator(label), _AS_IS, WithJsonSchema(_one_of("number", "boolean", "string"))

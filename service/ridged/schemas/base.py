@@ -1,6 +1,7 @@
 """What all requests and all answers share."""
 
 from difflib import get_close_matches
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -12,6 +13,16 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 FIRST_FAULT = Field(fail_fast=True)  # a long list is not worth an error per item
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
+# What scikit-learn and glmnet call our fields.
+_OTHERS_NAMES = {
+    "alpha": "lambda",
+    "alphas": "lambdas",
+    "cv": "validation",
+    "foldid": "validation",
+    "nfolds": "validation",
+    "random_state": "seed",
+    "scoring": "measure",
+}
 
 
 def refusal(message: str, *place: str | int) -> PydanticCustomError:
@@ -27,17 +38,23 @@ class Request(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_fields_only(cls, fields: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = _field_names(cls)
         for name in fields if isinstance(fields, dict) else ():
             if name not in known:
                 by_case = {field.lower(): field for field in known}
-                (nearest,) = get_close_matches(name[:100].lower(), by_case, n=1, cutoff=0)
+                meant = _OTHERS_NAMES.get(name.lower(), name[:100].lower())
+                (nearest,) = get_close_matches(meant, by_case, n=1, cutoff=0)
                 raise refusal(
                     f'Unknown field {quoted(name)}. The nearest known is "{by_case[nearest]}"; '
                     f"the fields here are {', '.join(known)}.",
                     name,
                 )
         return fields
+
+
+@cache
+def _field_names(model: type[BaseModel]) -> dict[str, None]:
+    return dict.fromkeys(field.alias or name for name, field in model.model_fields.items())
 
 
 class Answer(BaseModel):

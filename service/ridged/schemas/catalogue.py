@@ -59,6 +59,15 @@ class ModelQuery(PageQuery):
     """Only the versions of this name."""
 
 
+class ImportQuery(BaseModel):
+    model_config = PageQuery.model_config
+
+    name: ModelName | None = None
+    """In place of the document's name."""
+    promote: bool = False
+    """Make it the name's live version. A name's first version always is."""
+
+
 class ModelEntry(Answer):
     id: str = Field(examples=["mod_0663a1f0c2b7e45d19c0a7be31"])
     name: str | None = Field(examples=["churn"])

@@ -2,67 +2,75 @@
 
 from typing import Any
 
-_FLATS = {
-    "X": [
-        [32, 1, 2.5],
-        [45, 2, 6.0],
-        [51, 2, 1.2],
-        [58, 2, 8.5],
-        [64, 3, 4.1],
-        [70, 3, None],
-        [77, 3, 0.8],
-        [85, 4, 9.3],
-        [96, 4, 3.6],
-        [112, 5, 5.2],
-    ],
-    "y": [690, 720, 1010, 760, 1080, 1090, 1400, 1130, 1560, 1640],
-    "feature_names": ["area", "rooms", "km_to_centre"],
+_RENTS = {"dataset": "ds_example_regression", "target": "rent"}
+_LATE = {"data": {"dataset": "ds_example_classification", "target": "late"}, "family": "binomial"}
+_MATRIX = {
+    "X": [[32, 2.5], [45, 6.0], [51, 1.2], [58, 8.5], [70, None], [77, 0.8], [96, 3.6], [112, 5.2]],
+    "y": [690, 720, 1010, 760, 1090, 1400, 1560, 1640],
+    "feature_names": ["area", "km_to_centre"],
 }
-_LOANS = {
-    "X": [
-        [28, 0.52],
-        [33, 0.21],
-        [35, 0.61],
-        [41, 0.44],
-        [46, 0.18],
-        [48, 0.57],
-        [55, 0.35],
-        [61, 0.49],
-        [68, 0.12],
-        [74, 0.40],
-    ],
-    "y": ["late", "paid", "late", "late", "paid", "paid", "paid", "late", "paid", "paid"],
-    "feature_names": ["income", "debt_ratio"],
-}
-_LATE = {"data": _LOANS, "family": "binomial", "positive_class": "late"}
+_FLATS = [
+    {"area": 48, "rooms": 2, "km_to_centre": 1.5, "district": "centre", "rent": 1050},
+    {"area": 80, "rooms": 3, "km_to_centre": 6, "district": "north", "rent": 1200},
+    {"area": 61, "rooms": 2, "km_to_centre": 3.5, "district": "north", "rent": 1010},
+]
 
 Examples = dict[str, dict[str, Any]]
 
-STANDARDIZE: Examples = {"With correlations": {"data": _FLATS, "include": ["correlations"]}}
+STANDARDIZE: Examples = {
+    "With correlations": {"data": _MATRIX, "include": ["correlations"]},
+    "Rows with a text column": {"data": {"rows": _FLATS, "exclude": ["rent"]}},
+}
 FIT: Examples = {
-    "Ridge at a given λ": {"data": _FLATS, "lambda": 1},
+    "Ridge at a given λ": {"data": _RENTS, "lambda": 1},
     "Two degrees of freedom, with area unpenalised": {
-        "data": _FLATS,
+        "data": _RENTS,
         "df": 2,
         "penalty_factors": {"area": 0},
     },
-    "Logistic, with uneven costs": {**_LATE, "lambda": 0.5, "costs": {"false_negative": 3}},
+    "Logistic, with uneven costs and a test set": {
+        **_LATE,
+        "lambda": 0.5,
+        "costs": {"false_negative": 3},
+        "test_fraction": 0.25,
+    },
+    "A matrix of your own": {"data": _MATRIX, "lambda": 1},
 }
 PATH: Examples = {
-    "Ridge down to least squares": {"data": _FLATS, "lambdas": [100, 10, 1, 0]},
+    "Ridge down to least squares": {"data": _RENTS, "lambdas": [1000, 100, 10, 0]},
     "Logistic on a grid": {**_LATE, "grid": {"min": 0.01, "max": 100, "count": 5}},
 }
 CV: Examples = {
-    "Leave-one-out": {
-        "data": _FLATS,
+    "Tune, and save the model as rents": {"data": _RENTS, "save": {"name": "rents"}},
+    "Leave-one-out on the logarithm": {
+        "data": _RENTS,
+        "target_transform": "log",
         "lambdas": [100, 10, 1, 0.1, 0.01, 0],
         "validation": {"method": "loo"},
     },
-    "Logistic, with out-of-fold predictions": {
-        **_LATE,
-        "grid": {"min": 0.01, "max": 100, "count": 9},
-        "validation": {"method": "kfold", "k": 4},
-        "include": ["predictions"],
-    },
-    "All defaults": {"data": _FLATS},
+    "Logistic, by AUC": {**_LATE, "measure": "auc", "select": "1se"},
+    "A matrix of your own": {"data": _MATRIX, "include": ["predictions"]},
+}
+PREDICT: Examples = {
+    "Three flats": {"data": {"rows": _FLATS}},
+    "What each feature adds": {"data": {"rows": _FLATS[:1]}, "include": ["contributions"]},
+}
+EVALUATE: Examples = {"Three flats": {"data": {"rows": _FLATS}}}
+IMPORT: Examples = {
+    "Rent by area alone": {
+        "format_version": 1,
+        "family": "gaussian",
+        "name": "rent-by-area",
+        "lambda": 1,
+        "df": 0.99,
+        "features": ["area"],
+        "intercept": 300,
+        "coefficients": [12],
+        "standardized_coefficients": [240],
+        "means": [65],
+        "scales": [20],
+        "inputs": [{"name": "area", "type": "numeric", "min": 20, "max": 140}],
+        "missing": "impute",
+        "roles": {"target": "rent"},
+    }
 }

@@ -24,6 +24,10 @@ class Limits(Answer):
     max_work: PositiveFloat = 3e13
     """The estimated floating-point operations. The default is several minutes on two cores."""
 
+    def small(self) -> "Limits":
+        """For work that is to take about a millisecond."""
+        return self.model_copy(update={"max_cells": min(self.max_cells, 100_000)})
+
     def check(self, limit: str, amount: float, what: str, remedy: str) -> None:
         most = getattr(self, limit)
         if amount > most:

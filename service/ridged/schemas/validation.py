@@ -4,11 +4,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from ridged.schemas.arrays import Values
+from ridged.schemas.arrays import ValuesOrName
 from ridged.schemas.base import Request, Seed
+from ridged.tables.columns import Column
 
 
-class KFold(Request):
+class Method(Request):
+    def columns(self) -> dict[str, str]:
+        """The columns that it names, each with its pointer."""
+        return {}
+
+    def row_fields(self) -> set[str]:
+        return {name for name, value in self if isinstance(value, Column)}
+
+
+class KFold(Method):
     """Shuffled folds, stratified for classes."""
 
     method: Literal["kfold"] = "kfold"
@@ -18,15 +28,18 @@ class KFold(Request):
     """For the shuffle. The default is the request's `seed`."""
 
 
-class GivenFolds(Request):
+class GivenFolds(Method):
     """The caller's own folds."""
 
     method: Literal["given"]
-    folds: Values = Field(examples=[[0, 1, 0, 1]])
-    """A label per row. Rows with the same label are held out together."""
+    folds: ValuesOrName = Field(examples=[[0, 1, 0, 1]])
+    """A label per row, or a column's name. Rows with the same label are held out together."""
+
+    def columns(self) -> dict[str, str]:
+        return {self.folds: "/validation/folds"} if isinstance(self.folds, str) else {}
 
 
-class LeaveOneOut(Request):
+class LeaveOneOut(Method):
     """Exact leave-one-out for least squares, at the whole data's scales and imputed values."""
 
     method: Literal["loo"]
@@ -34,7 +47,9 @@ class LeaveOneOut(Request):
 
 def _method(value: Any) -> str:
     """A tag in angle brackets, which no field's name has."""
-    method = value.get("method", "kfold") if isinstance(value, dict) else "kfold"
+    method = "kfold"
+    if isinstance(value, dict):
+        method = value.get("method", "given" if "folds" in value else method)
     return f"<{getattr(value, 'method', method)}>"
 
 

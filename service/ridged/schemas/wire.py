@@ -42,8 +42,9 @@ def decode(model: type[Model], body: bytes, limits: Limits) -> Model:
         raise
 
 
-def encode(answer: BaseModel) -> bytes:
-    return orjson.dumps(answer.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY)
+def encode(answer: BaseModel, exclude: set[str] | None = None) -> bytes:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
+    return orjson.dumps(answer.model_dump(exclude=exclude), option=options)
 
 
 def _document(text: str, limits: Limits) -> Any:
@@ -100,13 +101,17 @@ def _check_nesting(depth: int, limits: Limits) -> None:
     limits.check("max_nesting", depth, "levels of nesting", "No field needs so many.")
 
 
+def _is_tag(step: str | int, value: dict[str, Any]) -> bool:
+    return str(step).startswith("<") or step in (value.get("family"), value.get("type"))
+
+
 def _fault(details: ErrorDetails, document: Any) -> Fault:
     """Pydantic's locations also name the branches of unions, which a pointer must leave out."""
     steps, value = [], document
     for step in details["loc"]:
         if isinstance(value, list) and isinstance(step, int):
             value = value[step]
-        elif isinstance(value, dict) and (step in value or not str(step).startswith("<")):
+        elif isinstance(value, dict) and (step in value or not _is_tag(step, value)):
             value = value.get(step)
         else:
             continue

@@ -1,6 +1,6 @@
 """Columns of numbers and columns of labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -57,23 +57,34 @@ class Labels:
     def take(self, rows: Indices) -> "Labels":
         """Those rows, with only the levels that they use."""
         codes = self.codes[rows]
-        used = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
-        renumbered = np.append(used.cumsum() - 1, -1)
-        return Labels(renumbered[codes], list(compress(self.levels, used)))
+        unused = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] == 0
+        return Labels(codes, self.levels).without(unused)
+
+    def without(self, dropped: Sequence[bool] | Mask) -> "Labels":
+        """With some levels read as missing."""
+        kept = np.logical_not(dropped)
+        if kept.all():
+            return self
+        renumbered = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
+        return Labels(renumbered[self.codes], list(compress(self.levels, kept)))
+
+    def respelled(self, spell: Callable[[Label], Label | None]) -> "Labels":
+        """Levels that come to be spelled alike are merged."""
+        levels = [spell(level) for level in self.levels]
+        if levels == self.levels:
+            return self
+        merged = Labels.of([*levels, None])
+        return Labels(merged.codes[self.codes], merged.levels)
+
+    def tolist(self) -> list[Label | None]:
+        levels = [*self.levels, None]
+        return [levels[code] for code in self.codes.tolist()]
 
     def as_labels(self) -> "Labels":
         return self
 
 
 Column = Numbers | Labels
-
-
-def position(label: Label, levels: Sequence[Label]) -> int | None:
-    """Where a label is among levels. Unlike in Python, true is not 1."""
-    for index, level in enumerate(levels):
-        if level == label and isinstance(level, bool) == isinstance(label, bool):
-            return index
-    return None
 
 
 def listed(labels: Sequence[Label], most: int = 8) -> str:

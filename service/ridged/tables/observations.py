@@ -1,44 +1,33 @@
-"""A caller's rows with each column in its role, before any row is dropped."""
+"""A caller's columns, each in its role."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import NamedTuple
 
-from ridged.compute.arrays import Floats
-from ridged.tables.columns import Column
-
-Role = Literal["target", "weights", "offset"]
-
-
-class Places(Protocol):
-    """JSON pointers to where values came from."""
-
-    @property
-    def root(self) -> str: ...
-
-    def cell(self, row: int, feature: int) -> str: ...
-
-    def role(self, role: Role, row: int | None = None) -> str: ...
+from ridged.compute.arrays import Indices
+from ridged.tables.columns import Column, Labels
+from ridged.tables.frames import Frame, Site, View
 
 
-@dataclass(frozen=True)
-class MatrixPlaces:
-    root: str
-    columns: Sequence[int] | None = None  # where each feature stood, if they were reordered
+class Role(NamedTuple):
+    """A column that is not a feature, with a value for each of the frame's rows."""
 
-    def cell(self, row: int, feature: int) -> str:
-        return f"{self.root}/X/{row}/{self.columns[feature] if self.columns else feature}"
-
-    def role(self, role: Role, row: int | None = None) -> str:
-        field = f"{self.root}/{'y' if role == 'target' else role}"
-        return field if row is None else f"{field}/{row}"
+    column: Column
+    site: Site
 
 
 @dataclass(frozen=True)
 class Observations:
-    features: Floats  # NaN where missing
-    names: list[str]
-    target: Column | None
-    weights: Floats | None
-    offset: Floats | None
-    places: Places
+    frame: Frame
+    rows: Indices  # those that the caller means, before any is dropped
+    inputs: Sequence[str]  # the columns from which features are made
+    numbers: View  # the numeric inputs
+    labels: dict[str, Labels]  # the others
+    target: Role | None
+    weights: Role | None
+    offset: Role | None
+
+    @property
+    def part(self) -> str:
+        """What a message calls them."""
+        return f"`{self.frame.root[1:]}`" if self.frame.root else "the file"

@@ -1,6 +1,7 @@
 """Choose the rows that count, and make a sample of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,123 +10,144 @@ from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.design import Design
 from ridged.compute.problem import Sample
 from ridged.errors import InvalidRequest, quoted
-from ridged.notices import Notice, per_column
-from ridged.tables import targets
-from ridged.tables.columns import Column
+from ridged.notices import Notice
+from ridged.tables.columns import Numbers
+from ridged.tables.encoding import Coded, Encoding
+from ridged.tables.frames import Site
 from ridged.tables.observations import Observations, Role
-from ridged.tables.targets import Classes
+from ridged.tables.targets import Target
 
 MissingPolicy = Literal["impute", "drop", "error"]
 
 # Between these, a weight times the square of a squared error is still a float.
 LARGEST, SMALLEST = 1e60, 1e-60
+_NO_GAPS = 'Fill it in, or set "missing" to "impute" or "drop".'
+
+
+def counted_rows(
+    observations: Observations, missing: MissingPolicy
+) -> tuple[Indices, list[Notice]]:
+    """Leave out rows of weight 0, rows without a target, and as told rows with missing values."""
+    rows, notices = observations.rows, []
+
+    def without(dropped: Mask, reason: str) -> Indices:
+        if count := int(dropped.sum()):
+            message = f"Rows of {observations.part} {reason} were left out: {count:,}."
+            notices.append(Notice("rows_dropped", message, count=count))
+        return rows[~dropped] if count else rows
+
+    if observations.weights:
+        rows = rows[_weights(observations, rows) > 0]
+    if observations.target:
+        rows = without(observations.target.column.missing[rows], "without a target")
+    if missing == "drop" and rows.size:
+        rows = without(_have_gaps(observations, rows), "with a missing value")
+    if not rows.size:
+        raise InvalidRequest(
+            "No row is left once those with weight 0, no target or (if dropped) a missing value "
+            "are set aside. Send at least one row that counts.",
+            observations.frame.root,
+        )
+    return rows, notices
 
 
 @dataclass(frozen=True)
 class Selection:
     observations: Observations
-    rows: Indices  # of the observations
-    design: Design
-    weights: Floats
-    notices: list[Notice]
+    rows: Indices  # of the frame
+    encoding: Encoding
+    coded: Coded
+
+    @classmethod
+    def of(
+        cls, observations: Observations, rows: Indices, encoding: Encoding, missing: MissingPolicy
+    ) -> "Selection":
+        selection = cls(observations, rows, encoding, encoding.code(observations, rows))
+        selection._check_sizes()
+        if missing == "error":
+            selection._check_complete()
+        return selection
+
+    @cached_property
+    def design(self) -> Design:
+        return self.encoding.design(self.coded)
 
     @property
-    def target(self) -> Column:
-        assert self.observations.target is not None
-        return self.observations.target.take(self.rows)
+    def weights(self) -> Floats:
+        return _weights(self.observations, self.rows)
 
-    def sample(self, classes: Classes | None) -> Sample:
-        """For the binomial family if there are classes, and else for the gaussian."""
-        places, offset = self.observations.places, self.observations.offset
-        offset = np.zeros(len(self.rows)) if offset is None else offset[self.rows]
-        self._check_size(offset, "offset")
-        if classes:
-            y = targets.indicators(self.target, classes, lambda row: self._place("target", row))
-        else:
-            y = targets.quantities(self.target, places.role("target"))
-            self._check_size(y, "target")
-        return Sample(self.design, y, self.weights, offset)
+    @property
+    def offset(self) -> Floats:
+        if not (offset := self.observations.offset):
+            return np.zeros(len(self.rows))
+        return _checked(_filled(offset, self.rows, "offset"), "The offset", offset.site, self.rows)
 
-    def _place(self, role: Role, row: int) -> str:
-        return self.observations.places.role(role, int(self.rows[row]))
+    def sample(self, target: Target) -> Sample:
+        role = self.observations.target
+        assert role
+        y = _checked(target.values(role, self.rows), "The target", role.site, self.rows)
+        return Sample(self.design, y, self.weights, self.offset)
 
-    def _check_size(self, values: Floats, role: Role) -> None:
-        row = int(abs(values).argmax())
-        if _out_of_range(values[row : row + 1]).any():
-            raise _range_error(f"The {role}", values[row], self._place(role, row))
+    def _check_sizes(self) -> None:
+        numbers = self.coded.numbers
+        sizes = np.fmax(-numbers.ranges.lows, numbers.ranges.highs)
+        if (beyond := _out_of_range(sizes)).any():
+            column = int(beyond.argmax())
+            name, values = self.encoding.numeric[column], numbers.columns(np.array([column]))
+            site = self.observations.frame.site(name)
+            _checked(np.nan_to_num(values[:, 0]), f"Feature {quoted(name)}", site, self.rows)
+
+    def _check_complete(self) -> None:
+        numbers = self.coded.numbers
+        gaps = {name: own.missing[self.rows] for name, own in self.observations.labels.items()}
+        if (first := numbers.incomplete[:1]).size:
+            gaps[self.encoding.numeric[first[0]]] = np.isnan(numbers.columns(first))[:, 0]
+        for name, missing in gaps.items():
+            if missing.any():
+                raise self.observations.frame.site(name).refusal(
+                    f"Feature {quoted(name)} has a missing value. {_NO_GAPS}",
+                    self.rows[missing.argmax()],
+                )
 
 
-def select_rows(observations: Observations, missing: MissingPolicy) -> Selection:
-    """Leave out rows of weight 0, rows without a target, and as told rows with missing values."""
-    features, places = observations.features, observations.places
-    weights = np.ones(len(features)) if observations.weights is None else observations.weights
-    kept, notices = weights > 0, []
+def _have_gaps(observations: Observations, rows: Indices) -> Mask:
+    blocks = observations.numbers.design(rows).map_rows(
+        lambda _, values: np.isnan(values).any(axis=1), np.arange(len(rows)), width=1
+    )
+    gaps: Mask = np.concatenate(list(blocks))
+    for labels in observations.labels.values():
+        gaps |= labels.missing[rows]
+    return gaps
 
-    def drop(rows: Mask, reason: str) -> None:
-        if count := int((kept & rows).sum()):
-            kept[rows] = False
-            message = f"Rows of `{places.root[1:]}` {reason} were left out: {count:,}."
-            notices.append(Notice("rows_dropped", message, count=count))
 
-    if observations.target is not None:
-        drop(observations.target.missing, "without a target")
-    if missing == "drop":
-        drop(np.isnan(features.max(axis=1)), "with a missing value")
-    if not kept.any():
-        raise InvalidRequest(
-            "No row is left once those with weight 0, no target or (if dropped) a missing value "
-            "are set aside. Send at least one row that counts.",
-            places.root,
+def _weights(observations: Observations, rows: Indices) -> Floats:
+    if not (role := observations.weights):
+        return np.ones(len(rows))
+    weights = _filled(role, rows, "weight")
+    if (weights < 0).any():
+        message = "A weight is a count, and cannot be negative. Use 0 to leave the row out."
+        raise role.site.refusal(message, rows[weights.argmin()])
+    return _checked(weights, "The weight", role.site, rows)
+
+
+def _filled(role: Role, rows: Indices, what: str) -> Floats:
+    assert isinstance(role.column, Numbers)
+    values = role.column.values[rows]
+    if (gaps := np.isnan(values)).any():
+        raise role.site.refusal(f"This row has no {what}. Give it one.", rows[gaps.argmax()])
+    return values
+
+
+def _checked(values: Floats, what: str, site: Site, rows: Indices) -> Floats:
+    row = abs(values).argmax()
+    if _out_of_range(abs(values[row : row + 1])).any():
+        raise site.refusal(
+            f"{what} reaches {abs(values[row]):.3g}. A column's largest value must be 0, or "
+            f"between {SMALLEST:g} and {LARGEST:g} in size. Change its units.",
+            rows[row],
         )
-    rows = np.flatnonzero(kept)
-    design = Design(features if kept.all() else features[rows])
-    selection = Selection(observations, rows, design, weights[rows], notices)
-    selection._check_size(selection.weights, "weights")
-    _check_features(selection, missing)
-    notices += _imputations(selection)
-    return selection
+    return values
 
 
-def _check_features(selection: Selection, missing: MissingPolicy) -> None:
-    design, observations = selection.design, selection.observations
-
-    def locate(column: int, row: np.intp) -> tuple[str, str]:
-        place = observations.places.cell(int(selection.rows[row]), column)
-        return f"Feature {quoted(observations.names[column])}", place
-
-    if missing == "error" and design.incomplete.size:
-        column = int(design.incomplete[0])
-        name, place = locate(column, np.isnan(design.columns(design.incomplete[:1])).argmax())
-        remedy = 'Fill it in, or set "missing" to "impute" or "drop".'
-        raise InvalidRequest(f"{name} has a missing value. {remedy}", place)
-    sizes = np.maximum(-design.lows, design.highs)
-    if (columns := np.flatnonzero(_out_of_range(sizes))).size:
-        name, place = locate(int(columns[0]), np.nanargmax(abs(design.columns(columns[:1]))))
-        raise _range_error(name, sizes[columns[0]], place)
-
-
-def _imputations(selection: Selection) -> list[Notice]:
-    design, observations = selection.design, selection.observations
-    if not design.incomplete.size:
-        return []
-    counts = np.isnan(design.columns(design.incomplete)).sum(axis=0).tolist()
-    names = [observations.names[column] for column in design.incomplete]
-    part = observations.places.root[1:]
-    return per_column(
-        "missing_imputed",
-        list(zip(names, counts, strict=True)),
-        lambda name: f"Missing values of {name} in `{part}` were given the training rows' mean.",
-    )
-
-
-def _out_of_range(values: Floats) -> Mask:
-    sizes = abs(values)
+def _out_of_range(sizes: Floats) -> Mask:
     return (sizes > LARGEST) | ((sizes < SMALLEST) & (sizes > 0))
-
-
-def _range_error(what: str, value: float, at: str) -> InvalidRequest:
-    return InvalidRequest(
-        f"{what} reaches {abs(value):.3g}. A column's largest value must be 0, or between "
-        f"{SMALLEST:g} and {LARGEST:g} in size. Change its units.",
-        at,
-    )

@@ -1,0 +1,118 @@
+"""A saved model: all that prediction needs, and how the model was made."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, RootModel, model_validator
+
+from ridged.schemas.answers import BinomialModel, GaussianModel, LinearModel
+from ridged.schemas.arrays import AnyLabel
+from ridged.schemas.base import Answer, Warning, refusal
+from ridged.schemas.reading import ReadAs
+from ridged.schemas.requests import Costs
+from ridged.tables.encoding import Coding, Encoding
+from ridged.tables.selection import MissingPolicy
+from ridged.tables.spelling import spelled
+
+FORMAT_VERSION = 1
+
+
+class Roles(Answer):
+    """What the training data's other columns were for. Data that is scored later inherits them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    target: str | None = None
+    weights: str | None = None
+    offset: str | None = None
+    needs_offset: bool = False
+    row_names: str | None = None
+    missing_values: list[AnyLabel] = []
+
+
+class Provenance(Answer):
+    model_config = ConfigDict(extra="forbid")
+
+    created_at: datetime
+    service_version: str
+    operation: str = Field(examples=["cv"])
+    request: dict[str, Any]
+    """With its defaults filled in, and without the rows."""
+    data_sha256: str
+    """Of the uploaded file, or of the values that were sent."""
+    read_as: ReadAs | None
+    """How the uploaded file was read."""
+    metrics: dict[str, Any]
+    """`training`, `test` and, for a cross-validated model, `cv`."""
+    warnings: list[Warning]
+
+
+class Document(LinearModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: Literal[1]
+    missing: MissingPolicy
+    roles: Roles
+    provenance: Provenance | None = None
+    """Null only if an imported document had none."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, fields: Any) -> Any:
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise refusal(
+                f"A later release wrote this document, and this one reads format {FORMAT_VERSION}. "
+                "Upgrade the service.",
+                "format_version",
+            )
+        return fields
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        names = [column["name"] for column in self.inputs]
+        if not names or len(set(names)) < len(names):
+            raise refusal("Expected at least one input, and each name once.", "inputs")
+        for index, column in enumerate(self.inputs):
+            if column["type"] == "categorical" and not _are_levels(column["levels"]):
+                message = "Expected distinct levels, at least one, with null only as the last."
+                raise refusal(message, "inputs", index, "levels")
+        if self.encoding().features != self.features:
+            raise refusal("These are not the features that `inputs` give.", "features")
+        for name in ("coefficients", "standardized_coefficients", "means", "scales"):
+            if getattr(self, name).shape != (len(self.features),):
+                raise refusal(
+                    f"Expected a number for each of {len(self.features):,} features.", name
+                )
+        return self
+
+    def encoding(self) -> Encoding:
+        codings = {
+            c["name"]: Coding(c["levels"]) for c in self.inputs if c["type"] == "categorical"
+        }
+        return Encoding([column["name"] for column in self.inputs], codings)
+
+
+class GaussianDocument(GaussianModel, Document):
+    pass
+
+
+class BinomialDocument(BinomialModel, Document):
+    costs: Costs
+
+    @model_validator(mode="after")
+    def _two_classes(self) -> Self:
+        if len(self.classes) != 2 or not _are_levels(self.classes):
+            raise refusal("Expected two distinct labels.", "classes")
+        return self
+
+
+class ModelDocument(
+    RootModel[Annotated[GaussianDocument | BinomialDocument, Field(discriminator="family")]]
+):
+    """A model as plain JSON, which any ridged can import."""
+
+
+def _are_levels(levels: list[Any]) -> bool:
+    filled = [spelled(level) for level in levels if level is not None]
+    return bool(levels) and None not in levels[:-1] and len(set(filled)) == len(filled)

@@ -1,0 +1,116 @@
+"""From a model's input columns to its features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridged.compute.arrays import Floats, Indices, Mask
+from ridged.compute.design import Design, assembled
+from ridged.tables.columns import Label, Labels
+from ridged.tables.observations import Observations
+from ridged.tables.spelling import Lookup, is_missing_marker, spelled
+
+Level = Label | None  # None is the level of the rows without a value
+UNSEEN = -1
+
+
+class Coding:
+    """A categorical input's indicators: one for two levels, and else one for each."""
+
+    def __init__(self, levels: Sequence[Level]) -> None:
+        """Sorted, with None last."""
+        self.levels = levels
+        filled = [level for level in levels if level is not None]
+        self._lookup = Lookup(filled)
+        self._blank = len(filled) if len(filled) < len(levels) else UNSEEN
+        self.indicated = [max(len(filled) - 1, 0)] if len(levels) == 2 else range(len(levels))
+
+    @classmethod
+    def learn(cls, labels: Labels) -> "Coding":
+        levels: list[Level] = [_plain(level) for level in labels.levels]
+        return cls(levels + [None] * bool(labels.missing.any()))
+
+    def codes(self, labels: Labels) -> Indices:
+        """Each row's position among the levels, or UNSEEN."""
+        return np.array([*map(self._code, labels.levels), self._blank])[labels.codes]
+
+    def names(self, column: str) -> list[str]:
+        levels = [self.levels[index] for index in self.indicated]
+        return [f"{column}={'(missing)' if level is None else spelled(level)}" for level in levels]
+
+    def _code(self, label: Label) -> int:
+        if (found := self._lookup.find(label)) is not None:
+            return found
+        return self._blank if is_missing_marker(label) else UNSEEN
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Some rows' inputs, as numbers and as positions among levels."""
+
+    numbers: Design
+    codes: dict[str, Indices]
+
+
+class Encoding:
+    def __init__(self, inputs: Sequence[str], codings: Mapping[str, Coding]) -> None:
+        self.inputs, self.codings = inputs, codings
+        self.numeric = [name for name in inputs if name not in codings]
+        self.features: list[str] = []
+        self._spans: dict[str, slice] = {}
+        for name in inputs:
+            start = len(self.features)
+            self.features += codings[name].names(name) if name in codings else [name]
+            self._spans[name] = slice(start, len(self.features))
+        self.indicators: Mask = np.zeros(len(self.features), bool)
+        for name in codings:
+            self.indicators[self._spans[name]] = True
+        self._numeric_features = np.flatnonzero(~self.indicators)
+        self._columns = {name: self._column_of_level(name) for name in codings}
+
+    @classmethod
+    def learn(cls, observations: Observations, rows: Indices) -> "Encoding":
+        codings = {name: Coding.learn(own.take(rows)) for name, own in observations.labels.items()}
+        return cls(observations.inputs, codings)
+
+    def span(self, name: str) -> slice:
+        """The features that an input becomes."""
+        return self._spans[name]
+
+    def code(self, observations: Observations, rows: Indices) -> Coded:
+        labels = observations.labels
+        codes = {name: coding.codes(labels[name])[rows] for name, coding in self.codings.items()}
+        return Coded(observations.numbers.design(rows), codes)
+
+    def design(self, coded: Coded) -> Design:
+        numbers, width = coded.numbers, len(self.features)
+        if not self.codings:
+            return numbers
+        ones = np.array([self._columns[name][codes] for name, codes in coded.codes.items()]).T
+
+        def read(rows: Indices) -> Floats:
+            block = np.zeros((len(rows), width + 1))  # the last is for levels with no indicator
+            block[:, self._numeric_features] = numbers.rows(rows)
+            block[np.arange(len(rows))[:, None], ones[rows]] = 1
+            return block[:, :-1]
+
+        return assembled(numbers.n, width, read, self._numeric_features[numbers.incomplete])
+
+    def dependences(self, among: Mask, *, intercept: bool) -> int:
+        """How many dependences the coding itself puts among some features."""
+        wide = [name for name, coding in self.codings.items() if len(coding.levels) > 2]
+        summing_to_one = sum(bool(among[self._spans[name]].all()) for name in wide)
+        return max(summing_to_one - (not intercept), 0)
+
+    def _column_of_level(self, name: str) -> Indices:
+        coding, span = self.codings[name], self._spans[name]
+        columns = np.full(len(coding.levels) + 1, len(self.features))  # the last is for UNSEEN
+        columns[coding.indicated] = np.arange(span.start, span.stop)
+        return columns
+
+
+def _plain(level: Label) -> Label:
+    """20.0 is the level 20."""
+    whole = isinstance(level, float) and level.is_integer() and abs(level) <= 2**53
+    return int(level) if whole else level

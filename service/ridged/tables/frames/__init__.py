@@ -1,0 +1,8 @@
+"""Named columns, read the same way whichever form they arrived in."""
+
+from ridged.tables.frames.base import Frame, Site, View
+from ridged.tables.frames.inline import ColumnsFrame, RowsFrame
+from ridged.tables.frames.matrix import MatrixFrame
+from ridged.tables.frames.stored import StoredFrame
+
+__all__ = ["ColumnsFrame", "Frame", "MatrixFrame", "RowsFrame", "Site", "StoredFrame", "View"]
