@@ -1,8 +1,11 @@
 """A live server that is killed, hung up on, and short of room."""
 
+import shutil
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -130,6 +133,24 @@ def test_no_room_for_the_record(server):
     with files_limited(process, 1500):
         problem_of(post_file(client), 507, "storage_full")
         assert len(uploaded_ids(client)) == 1
+
+
+def test_a_disk_that_is_really_full_can_be_freed(tmp_path):
+    mount = 'mount -t tmpfs -o size=3m tmpfs "$0" && exec "$@"'
+    launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*launcher, "true"], check=False).returncode:
+        pytest.skip("this user may not mount a small disk")
+    with live_server("--workers", "1", launcher=launcher, home=tmp_path) as (process, client):
+        home = Path(f"/proc/{process.pid}/root{tmp_path}")
+        kept = upload(client, digits_csv(10_000))["id"]
+        for rows in (200_000, 40_000):  # too many for the file, and for the table
+            problem_of(post_file(client, digits_csv(rows)), 507, "storage_full")
+        with pytest.raises(OSError, match="No space"):
+            (home / "filler").write_bytes(bytes(2**22))
+        problem_of(post_file(client), 507, "storage_full")
+        assert folders(home) == uploaded_ids(client) == [kept]
+        assert client.delete(f"/v1/datasets/{kept}").status_code == 204
+        upload(client)
 
 
 def test_no_room_for_a_model_uses_up_no_version(store):

@@ -73,7 +73,7 @@ def test_a_store_touches_nothing_until_it_is_used(new_store, home):
 
 def test_the_home_is_private(store, home):
     save(store)
-    assert len(contents := list(home.iterdir())) == 5
+    assert len(contents := list(home.iterdir())) == 6
     assert [path for path in (home, *contents) if path.stat().st_mode & 0o077] == []
 
 

@@ -32,12 +32,12 @@ def eventually(condition, seconds=30):
 
 
 @contextmanager
-def live_server(*arguments, **settings):
-    """The server's process, and a client for it."""
+def live_server(*arguments, launcher=(), **settings):
+    """The server's process, and a client for it. `launcher` is a command that runs the server's."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [COMMAND, "serve", "--port", str(port), *arguments]
+    command = [*launcher, COMMAND, "serve", "--port", str(port), *arguments]
     variables = {f"RIDGED_{name.upper()}": str(value) for name, value in settings.items()}
     with (
         TemporaryDirectory() as home,

@@ -37,9 +37,10 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with closing(Store(location)) as store, closing(Pool(workers, limits, location)) as pool:
+        with closing(Store(location)) as store:
             store.start()
-            yield {"pool": pool, "limits": limits, "store": store}
+            with closing(Pool(workers, limits, location)) as pool:
+                yield {"pool": pool, "limits": limits, "store": store}
 
     app = FastAPI(
         title="ridged",

@@ -27,6 +27,7 @@ class Store:
             self._database.write(migrations.make_current)
             self._home.sweep()
             self.datasets.sweep()
+            self._home.hold_reserve()
 
     def close(self) -> None:
         if "_database" in vars(self):

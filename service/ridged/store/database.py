@@ -27,8 +27,11 @@ class Database:
         self._direct: sa.Connection | None = None
         self._direct_lock = threading.Lock()
 
+    def reading(self) -> sa.Connection:
+        return self._engine.connect()
+
     def read(self, query: sa.Executable) -> Sequence[sa.Row[Any]]:
-        with self._engine.connect() as connection:
+        with self.reading() as connection:
             return connection.execute(query).all()
 
     def look_up(self, query: sa.ClauseElement, **parameters: object) -> Sequence[Any] | None:

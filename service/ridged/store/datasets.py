@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from ridged.errors import Conflict, NotFound, quoted
+from ridged.errors import Conflict, NotFound, StorageFull, quoted
 from ridged.schemas.catalogue import PageQuery
 from ridged.schemas.datasets import (
     Conversion,
@@ -63,7 +63,8 @@ class Datasets:
                     self._blobs.delete(dataset_id)
 
     def added_before(self, owner: str, idempotency: Idempotency) -> str | None:
-        row = self._database.write(lambda link: made_before(link, datasets, owner, idempotency))
+        with self._database.reading() as connection:
+            row = made_before(connection, datasets, owner, idempotency)
         return row.id if row else None
 
     def open(self, owner: str, dataset_id: str) -> Dataset:
@@ -95,10 +96,13 @@ class Datasets:
     def delete(self, owner: str, dataset_id: str) -> None:
         if dataset_id in EXAMPLES:
             raise Conflict(f"{dataset_id} is built in and takes no space. It cannot be deleted.")
-        deletion = datasets.delete().filter_by(owner=owner, id=_checked(dataset_id))
-        if not self._database.write(lambda connection: connection.execute(deletion).rowcount):
-            raise _no_dataset(dataset_id)
+        try:
+            self._delete_row(owner, dataset_id)
+        except StorageFull:
+            self._home.release_reserve()
+            self._delete_row(owner, dataset_id)
         self._blobs.delete(dataset_id)
+        self._home.hold_reserve()
 
     def sweep(self) -> None:
         """Remove the tables that have no row. The caller is alone in the home."""
@@ -106,6 +110,11 @@ class Datasets:
         for key in self._blobs.settled():
             if is_id("ds", key) and key not in recorded:
                 self._blobs.delete(key)
+
+    def _delete_row(self, owner: str, dataset_id: str) -> None:
+        deletion = datasets.delete().filter_by(owner=owner, id=_checked(dataset_id))
+        if not self._database.write(lambda connection: connection.execute(deletion).rowcount):
+            raise _no_dataset(dataset_id)
 
     def _find(self, owner: str, dataset_id: str) -> DatasetEntry:
         if dataset_id in EXAMPLES:

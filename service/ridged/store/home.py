@@ -16,6 +16,7 @@ from ridged.store.records import is_id, new_id
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PRIVATE = 0o700
+_RESERVE_BYTES = 2**18
 
 
 class Home:
@@ -24,6 +25,7 @@ class Home:
         self.database = self.path / "ridged.db"
         self.datasets = self.path / "datasets"
         self._scratch = self.path / "scratch"
+        self._reserve = self.path / "reserve"
 
     def create(self) -> None:
         """A folder that was there keeps its permissions, so each thing in it is private too."""
@@ -48,6 +50,16 @@ class Home:
                 stack.enter_context(_locked(folder, fcntl.LOCK_EX))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             yield folder
+
+    def hold_reserve(self) -> None:
+        """Set some room aside, since even a deletion has to be written down."""
+        with suppress(OSError):
+            self._reserve.touch(0o600)
+            if self._reserve.stat().st_size < _RESERVE_BYTES:
+                self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros may take no room
+
+    def release_reserve(self) -> None:
+        self._reserve.unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Remove the scratch folders of processes that died. The caller is `alone`."""
@@ -78,7 +90,7 @@ def needing_room() -> Iterator[None]:
 def no_room() -> StorageFull:
     return StorageFull(
         "The server's disk has no room for this, and nothing was stored. "
-        "Delete datasets or models that you no longer need, or give RIDGED_HOME more space."
+        "Delete datasets that you no longer need, or give RIDGED_HOME more space."
     )
 
 
