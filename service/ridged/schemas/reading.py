@@ -40,8 +40,10 @@ class ReadQuery(BaseModel):
     """The encoding of a CSV file, such as `utf-8`, `cp1252` or `utf-16`."""
     header_row: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     """The line that names the columns, from 1. With 0 they are named `x0`, `x1`, …"""
+    footer_rows: Annotated[int, Field(ge=0, le=100)] | None = None
+    """How many rows at the end are notes or totals, not counting empty ones."""
     sheet: str | None = None
-    """The name of a workbook's sheet. By default, the first that holds anything."""
+    """The name of a workbook's sheet. By default, the first that holds a table."""
     day_first: bool | None = None
     """Whether `01/02/2024` is the first of February."""
     missing_markers: Annotated[list[str], Field(max_length=100)] | None = None
@@ -58,6 +60,7 @@ class ReadQuery(BaseModel):
             decimal=self.decimal,
             encoding=self.encoding,
             header_row=self.header_row,
+            footer_rows=self.footer_rows,
             sheet=self.sheet,
             day_first=self.day_first,
             missing_markers=self.missing_markers,
@@ -76,6 +79,8 @@ class ReadAs(Answer):
     encoding: str | None = None
     header_row: int | None = None
     """The line that names the columns, from 1, or 0 if none does."""
+    footer_rows: int | None = None
+    """How many rows at the end were left out as notes or totals."""
     sheet: str | None = None
     day_first: bool | None = None
     missing_markers: list[str] | None = None

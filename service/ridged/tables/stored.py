@@ -3,7 +3,8 @@
 import json
 import math
 import mmap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +19,35 @@ FIELDS, NUMBERS, TEXTS = "fields.json", "numbers.f64", "texts.arrow"
 NUMBER = np.dtype("<f8")
 
 Cell = float | str | bool | None
+Append = Callable[[Floats, Sequence[pa.Array]], None]
 
 
 def write_table(table: Table, folder: Path) -> None:
-    with (folder / NUMBERS).open("wb") as file:
-        # Unlike `tofile`, this reports a full disk with its errno.
-        file.write(np.ascontiguousarray(table.numbers, NUMBER).reshape(-1).data)
-    write_beside_numbers(table.fields, table.rows, table.texts, folder)
+    with appending(folder, table.texts.column_names) as append:
+        append(table.numbers, table.texts.columns)
+    write_fields(table.fields, table.rows, folder)
 
 
-def write_beside_numbers(fields: Sequence[Field], rows: int, texts: pa.Table, folder: Path) -> None:
-    """Complete a folder whose numbers are written."""
-    with (folder / TEXTS).open("wb") as file, pa.ipc.new_file(file, texts.schema) as writer:
-        writer.write_table(texts)
+@contextmanager
+def appending(folder: Path, text_names: Sequence[str]) -> Iterator[Append]:
+    """Write a table's rows a block at a time, in place of any that the folder held."""
+    schema = pa.schema([(name, pa.string()) for name in text_names])
+    with (
+        (folder / NUMBERS).open("wb") as number_file,
+        (folder / TEXTS).open("wb") as text_file,
+        pa.ipc.new_file(text_file, schema) as text_writer,
+    ):
+
+        def append(numbers: Floats, texts: Sequence[pa.Array]) -> None:
+            # Unlike `tofile`, this reports a full disk with its errno.
+            number_file.write(np.ascontiguousarray(numbers, NUMBER).reshape(-1).data)
+            text_writer.write_table(pa.Table.from_arrays(texts, schema=schema))
+
+        yield append
+
+
+def write_fields(fields: Sequence[Field], rows: int, folder: Path) -> None:
+    """Complete a folder whose rows are written."""
     # A list per attribute parses several times faster than an object per field.
     described = {
         "format_version": FORMAT_VERSION,

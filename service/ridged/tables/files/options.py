@@ -19,6 +19,7 @@ class ReadOptions:
     decimal: DecimalMark | None = None
     encoding: str | None = None
     header_row: int | None = None  # a line, from 1; 0 is no header
+    footer_rows: int | None = None  # how many of the last rows that hold anything are not data
     sheet: str | None = None
     day_first: bool | None = None
     missing_markers: Sequence[str] | None = None  # in place of the usual ones
@@ -40,6 +41,7 @@ class Reading:
     decimal: DecimalMark | None = None
     encoding: str | None = None
     header_row: int | None = None
+    footer_rows: int | None = None
     sheet: str | None = None
     day_first: bool | None = None
     missing_markers: list[str] | None = None

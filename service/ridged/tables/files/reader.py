@@ -1,47 +1,48 @@
-"""Read a clean CSV file."""
+"""Read a file of any known format into a stored table.
+
+Modules that load a parser are imported on first use, so that the server starts quickly.
+"""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import pyarrow as pa
-
-from ridged.errors import TooLarge, UnreadableFile
-from ridged.tables.files.options import Reading, ReadOptions
-from ridged.tables.stored import write_table
-from ridged.tables.table import ColumnType, Field, Table
+from ridged.tables.files.formats import format_of, gunzip, is_gzip
+from ridged.tables.files.grid import Grid
+from ridged.tables.files.limits import Limits
+from ridged.tables.files.options import Format, Reading, ReadOptions
 
 
 def read_file(
     source: Path, folder: Path, options: ReadOptions, *, max_bytes: int, max_cells: int
 ) -> Reading:
-    from pyarrow import compute, csv
+    """Fill an empty folder. After an error, what it holds is of no use."""
+    from ridged.tables.files.conversion import convert
+    from ridged.tables.files.summary import summarise
+    from ridged.tables.stored import write_fields
 
-    separator, wanted = options.separator or ",", {**(options.expected_types or {})}
-    wanted |= options.types or {}
-    as_text = {name: pa.string() for name, kind in wanted.items() if kind == "categorical"}
-    try:
-        cells = csv.read_csv(
-            source,
-            parse_options=csv.ParseOptions(delimiter=separator),
-            convert_options=csv.ConvertOptions(column_types=as_text),
-        )
-    except ValueError as error:
-        raise UnreadableFile("The file is not a table. Save it as CSV.") from error
-    if not cells.num_rows:
-        raise UnreadableFile("The file has no rows below its header. Send a file with data.")
-    if cells.num_rows * cells.num_columns > max_cells:
-        raise TooLarge(f"The table has over {max_cells:,} cells. Raise RIDGED_MAX_CELLS.")
-    fields, numbers, texts = [], [], {}
-    for name, column in zip(cells.column_names, cells.columns, strict=True):
-        whole = pa.types.is_integer(column.type)
-        if name and (whole or pa.types.is_floating(column.type)):
-            numbers.append(column.to_numpy().astype(float))
-            fields.append(Field(name, "numeric", column.null_count, whole))
-            continue
-        kind: ColumnType = "boolean" if pa.types.is_boolean(column.type) else "categorical"
-        text = compute.utf8_trim_whitespace(column.cast(pa.string()))
-        texts[name or "row"] = text = compute.if_else(compute.equal(text, ""), None, text)
-        fields.append(Field(name or "row", kind if name else "row_name", text.null_count))
-    matrix = np.array(numbers).reshape(len(numbers), cells.num_rows).T
-    write_table(Table(fields, matrix, pa.table(texts)), folder)
-    return Reading("csv", False, cells.num_rows, fields, [], separator, ".", "utf-8", 1)
+    limits, compressed = Limits(max_bytes, max_cells), is_gzip(source)
+    with TemporaryDirectory(dir=folder) as name:
+        scratch = Path(name)
+        path = gunzip(source, scratch / "unpacked", limits) if compressed else source
+        limits.check_bytes(path.stat().st_size)
+        file_format = format_of(path)
+        done = convert(_open(path, file_format, scratch, options, limits), folder, options, limits)
+    reading = summarise(done, file_format, compressed=compressed)
+    write_fields(reading.fields, reading.rows, folder)
+    return reading
+
+
+def _open(
+    path: Path, file_format: Format, scratch: Path, options: ReadOptions, limits: Limits
+) -> Grid:
+    if file_format == "csv":
+        from ridged.tables.files.delimited import open_delimited
+
+        return open_delimited(path, scratch, options, limits)
+    if file_format == "xlsx":
+        from ridged.tables.files.workbook import open_workbook
+
+        return open_workbook(path, options, limits)
+    from ridged.tables.files.columnar import open_arrow, open_parquet
+
+    return open_parquet(path, limits) if file_format == "parquet" else open_arrow(path, limits)
