@@ -36,9 +36,10 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with closing(Store(location)) as store, closing(Pool(workers, limits, location)) as pool:
+        with closing(Store(location)) as store:
             store.start()
-            yield {"pool": pool, "limits": limits, "small_limits": limits.small(), "store": store}
+            with closing(Pool(workers, limits, location)) as pool:
+                yield {"pool": pool, "store": store, "limits": limits, "small": limits.small()}
 
     app = FastAPI(
         title="ridged",

@@ -37,7 +37,7 @@ async def on_json(request: Request, name: str, ref: str, owner: str) -> Response
         state = request.state
         try:
             return respond(
-                operation(body, Context(state.small_limits, state.store, owner, None, arguments))
+                operation(body, Context(state.small, state.store, owner, None, arguments))
             )
         except TooLarge:
             pass
