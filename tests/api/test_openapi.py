@@ -42,7 +42,8 @@ def test_every_operation_is_described():
 
 @pytest.mark.parametrize(("path", "media_type", "body"), EXAMPLES)
 def test_every_example_succeeds_and_matches_the_schema(address, path, media_type, body):
-    case = SCHEMA[path]["POST"].Case(body=body, media_type=media_type)
+    ref = {"ref": "mod_example_regression"} if "{ref}" in path else None
+    case = SCHEMA[path]["POST"].Case(body=body, media_type=media_type, path_parameters=ref)
     assert case.call_and_validate(base_url=address).status_code in (200, 201)
 
 

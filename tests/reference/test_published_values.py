@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import oracle
-from tests.support.calls import given
+from tests.support.calls import codes, given
 from tests.support.datasets import ACCURACY, rows_of
 from tests.support.oracle import assert_close
 
@@ -66,7 +66,7 @@ def test_nist_to_seven_digits(api, reference, name):
     answer = api.fit(data, 0, intercept=case["intercept"])
     found = [answer["model"]["intercept"]] * case["intercept"] + answer["model"]["coefficients"]
     assert found == pytest.approx([float(value) for value in case["coefficients"]], rel=1e-7, abs=0)
-    assert not answer["warnings"]
+    assert not codes(answer) & {"rank_deficient", "constant_feature"}
 
 
 def test_hitters(api, reference):

@@ -10,7 +10,9 @@ from ridged.api.bodies import json_chunks, small_json
 from ridged.api.openapi import json_body
 from ridged.api.parameters import STRICT_QUERY, IdempotencyKey, Owner, TheStore
 from ridged.api.workers import in_worker, respond
+from ridged.errors import Conflict
 from ridged.jobs.frames import Call
+from ridged.operations import library
 from ridged.operations.saving import identified
 from ridged.schemas import examples
 from ridged.schemas.catalogue import (
@@ -34,9 +36,7 @@ Ref = Annotated[
     str,
     Path(
         description="An id, a name (its live version), or `name@version`.",
-        openapi_examples={
-            "rents": {"summary": "As the example of /v1/cv saves it", "value": "rents"}
-        },
+        openapi_examples={"example": {"summary": "Built in", "value": library.EXAMPLE.id}},
     ),
 ]
 
@@ -80,8 +80,8 @@ async def import_model(
 )
 def export(store: TheStore, owner: Owner, ref: Ref) -> Response:
     """The whole model as plain JSON: all that prediction needs, and how it was made."""
-    model = store.resolve_model(owner, ref)
-    return respond(identified(store.model_document(model.id), model))
+    model = library.find(store, owner, ref)
+    return respond(identified(library.stored_document(store, model), model))
 
 
 @router.delete(
@@ -94,6 +94,8 @@ def export(store: TheStore, owner: Owner, ref: Ref) -> Response:
 def delete(store: TheStore, owner: Owner, ref: Ref) -> None:
     """Deletes one version, whose number is never given out again. A bare name means the live
     version, and that can be deleted only when it is the last one left."""
+    if ref == library.EXAMPLE.id:
+        raise Conflict("This model is built in, and stays. Delete one that you saved.")
     store.models.delete(owner, ref)
 
 

@@ -15,7 +15,7 @@ from ridged.api.uploads import file_body, spooled
 from ridged.api.workers import in_worker, respond
 from ridged.errors import InvalidRequest, TooLarge, pointer
 from ridged.jobs.frames import Call
-from ridged.operations import ON_A_MODEL, Operation
+from ridged.operations import ON_A_MODEL, Operation, library
 from ridged.operations.context import Context
 from ridged.operations.replies import JSON
 
@@ -45,7 +45,7 @@ async def on_json(request: Request, name: str, ref: str, owner: str) -> Response
 
 
 async def _on_file(request: Request, name: str, ref: str, owner: str, query: BaseModel) -> Response:
-    request.state.store.resolve_model(owner, ref)  # before a large file is received in vain
+    library.find(request.state.store, owner, ref)  # before a large file is received in vain
     accept = accepted(request, ON_A_MODEL[name].renderers)
     async with spooled(request) as spool:
         call = Call(name, {"ref": ref, "accept": accept, "file": str(spool.path)}, owner=owner)

@@ -28,6 +28,12 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
     Each fold's error is what a fit to its training rows alone would give: means, scales and
     imputed values never see the held-out rows.
     """
+    task, answer = tuned(request, context)
+    save_if_asked(request, task, answer.root, context)
+    return answer
+
+
+def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     folding = assign_folds(request, task)
     folds, measure = folding.folds, Measure.named(request.measure_name, task.decision)
@@ -52,9 +58,7 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
             answer["fold_errors"] = curve.fold_errors
         if "predictions" in request.include:
             answer |= _out_of_fold(task, folds, validator, selected)
-    checked = CvAnswer.model_validate(answer)
-    save_if_asked(request, task, checked.root, context)
-    return checked
+    return task, CvAnswer.model_validate(answer)
 
 
 def _admit(request: CvRequest, context: Context, task: Task, folds: int, lambdas: int) -> None:

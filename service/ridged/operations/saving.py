@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import orjson
-from pydantic import BaseModel
 
 from ridged import __version__
 from ridged.operations.context import Context
@@ -20,15 +19,21 @@ from ridged.schemas.requests import Costs, CvRequest, FitRequest, Saving
 from ridged.store.records import ModelRef
 from ridged.tables.columns import Labels, Numbers
 
+Fitting = FitRequest | CvRequest
+Fitted = GaussianFit | BinomialFit
+
 _CURVE = {"measure", "lambdas", "mean", "standard_error", "lambda_min", "lambda_1se"}
 
 
-def save_if_asked(
-    request: FitRequest | CvRequest, task: Task, answer: GaussianFit | BinomialFit, context: Context
-) -> None:
+def save_if_asked(request: Fitting, task: Task, answer: Fitted, context: Context) -> None:
     """Sets the id, name and version of the answer's model."""
-    if not request.save:
-        return
+    if request.save:
+        saving = Saving() if request.save is True else request.save
+        _, ref = _keep(document_of(request, task, answer, context), saving, context)
+        answer.model.id, answer.model.name, answer.model.version = ref
+
+
+def document_of(request: Fitting, task: Task, answer: Fitted, context: Context) -> ModelDocument:
     document = dict(answer.model) | {
         "format_version": FORMAT_VERSION,
         "missing": request.missing,
@@ -37,9 +42,11 @@ def save_if_asked(
     }
     if task.classes:
         document["costs"] = request.costs or Costs()
-    saving = Saving() if request.save is True else request.save
-    ref = _keep(ModelDocument.model_validate(document), saving, context)[1]
-    answer.model.id, answer.model.name, answer.model.version = ref
+    return ModelDocument.model_validate(document)
+
+
+def as_stored(document: ModelDocument) -> bytes:
+    return wire.encode(document, exclude=set(ModelRef._fields))
 
 
 def import_document(body: bytes, context: Context) -> Reply:
@@ -55,7 +62,7 @@ def identified(stored: bytes, ref: ModelRef) -> Reply:
 
 
 def _keep(document: ModelDocument, saving: Saving, context: Context) -> tuple[bytes, ModelRef]:
-    stored = wire.encode(document, exclude=set(ModelRef._fields))
+    stored = as_stored(document)
     return stored, context.store.save_model(
         context.owner,
         stored,
@@ -66,9 +73,7 @@ def _keep(document: ModelDocument, saving: Saving, context: Context) -> tuple[by
     )
 
 
-def _provenance(
-    request: FitRequest | CvRequest, task: Task, answer: BaseModel, context: Context
-) -> dict[str, Any]:
+def _provenance(request: Fitting, task: Task, answer: Fitted, context: Context) -> dict[str, Any]:
     metrics = answer.model_dump(include={"training", "test"})
     if isinstance(request, CvRequest):
         metrics["cv"] = answer.model_dump(include=_CURVE)
@@ -84,7 +89,7 @@ def _provenance(
         "data_sha256": dataset.sha256 if dataset else _digest(task),
         "read_as": dataset.read_as if dataset else None,
         "metrics": metrics,
-        "warnings": dict(answer)["warnings"],
+        "warnings": answer.warnings,
     }
 
 

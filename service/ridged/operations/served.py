@@ -13,6 +13,7 @@ from ridged.compute.design import Design
 from ridged.compute.measures import Decision
 from ridged.errors import InvalidRequest
 from ridged.notices import Notice
+from ridged.operations import library
 from ridged.operations.context import Context
 from ridged.operations.intake import Intake
 from ridged.schemas.document import BinomialDocument, GaussianDocument, ModelDocument
@@ -36,8 +37,9 @@ class Served:
     @classmethod
     def of(cls, context: Context) -> "Served":
         """The model that the call's path refers to."""
-        store = context.store
-        return _load(store, store.resolve_model(context.owner, context.arguments["ref"]))
+        return _load(
+            context.store, library.find(context.store, context.owner, context.arguments["ref"])
+        )
 
     def decision(self, threshold: float | None) -> Decision:
         document = self.document
@@ -93,7 +95,7 @@ _NO_DECISION = Decision()
 
 @lru_cache(64)  # a saved model never changes
 def _load(store: Store, ref: ModelRef) -> Served:
-    document = ModelDocument.model_validate(orjson.loads(store.model_document(ref.id))).root
+    document = ModelDocument.model_validate(orjson.loads(library.stored_document(store, ref))).root
     ends = [(c["min"], c["max"]) for c in document.inputs if c["type"] == "numeric"]
     lows, highs = np.array(ends, float).reshape(-1, 2).T
     intake = Intake(document.encoding(), document.roles, document.missing, lows, highs)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_RENTS = {"dataset": "ds_example_regression", "target": "rent"}
+RENTS = {"dataset": "ds_example_regression", "target": "rent"}
 _LATE = {"data": {"dataset": "ds_example_classification", "target": "late"}, "family": "binomial"}
 _MATRIX = {
     "X": [[32, 2.5], [45, 6.0], [51, 1.2], [58, 8.5], [70, None], [77, 0.8], [96, 3.6], [112, 5.2]],
@@ -22,9 +22,9 @@ STANDARDIZE: Examples = {
     "Rows with a text column": {"data": {"rows": _FLATS, "exclude": ["rent"]}},
 }
 FIT: Examples = {
-    "Ridge at a given λ": {"data": _RENTS, "lambda": 1},
+    "Ridge at a given λ": {"data": RENTS, "lambda": 1},
     "Two degrees of freedom, with area unpenalised": {
-        "data": _RENTS,
+        "data": RENTS,
         "df": 2,
         "penalty_factors": {"area": 0},
     },
@@ -37,13 +37,13 @@ FIT: Examples = {
     "A matrix of your own": {"data": _MATRIX, "lambda": 1},
 }
 PATH: Examples = {
-    "Ridge down to least squares": {"data": _RENTS, "lambdas": [1000, 100, 10, 0]},
+    "Ridge down to least squares": {"data": RENTS, "lambdas": [1000, 100, 10, 0]},
     "Logistic on a grid": {**_LATE, "grid": {"min": 0.01, "max": 100, "count": 5}},
 }
 CV: Examples = {
-    "Tune, and save the model as rents": {"data": _RENTS, "save": {"name": "rents"}},
+    "Tune, and save the model as rents": {"data": RENTS, "save": {"name": "rents"}},
     "Leave-one-out on the logarithm": {
-        "data": _RENTS,
+        "data": RENTS,
         "target_transform": "log",
         "lambdas": [100, 10, 1, 0.1, 0.01, 0],
         "validation": {"method": "loo"},

@@ -23,7 +23,11 @@ class Coding:
         self.levels = levels
         filled = [level for level in levels if level is not None]
         self._lookup = Lookup(filled)
-        self._blank = len(filled) if len(filled) < len(levels) else UNSEEN
+        # Other tools read a level such as NA as missing, and then send null for it.
+        blanks = [
+            index for index, level in enumerate(levels) if level is None or is_missing_marker(level)
+        ]
+        self._blank = blanks[-1] if blanks else UNSEEN
         self.indicated = [max(len(filled) - 1, 0)] if len(levels) == 2 else range(len(levels))
 
     @classmethod

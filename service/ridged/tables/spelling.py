@@ -5,13 +5,10 @@ import re
 from collections.abc import Sequence
 
 from ridged.tables.columns import Label
+from ridged.tables.files.kinds import MARKERS, Kind, kind_of_text
 
-MISSING_MARKERS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?"])
+_MISSING = frozenset(["", *map(str.lower, MARKERS)])
 _NUMBER = re.compile(r"[+-]?(\d{1,40}(?P<fraction>\.\d*)?|\.\d+)(?P<power>[eE][+-]?\d+)?", re.ASCII)
-_MOMENT = re.compile(
-    r"(\d{4}-\d\d-\d\d|\d\d?([/.-])\d\d?\2\d{4}|\d{4}/\d\d?/\d\d?)([T ]\d\d?:\d\d.*)?"
-    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?"
-)
 
 
 def meaning(label: Label) -> str | float:
@@ -43,11 +40,11 @@ def as_number(cell: object) -> float | None:
 
 
 def is_missing_marker(label: Label) -> bool:
-    return isinstance(label, str) and label.strip().lower() in MISSING_MARKERS
+    return isinstance(label, str) and label.strip().lower() in _MISSING
 
 
 def is_moment(label: object) -> bool:
-    return isinstance(label, str) and bool(_MOMENT.fullmatch(label))
+    return isinstance(label, str) and Kind.DATE <= kind_of_text(label) < Kind.HOUR_FIRST
 
 
 class Lookup:

@@ -36,13 +36,13 @@ class _JsonFrame(Frame):
         labels = self.labels(name)
         if _are_quantities(labels, quoted=kinds.isdisjoint({int, float})):
             return "numeric"
-        if labels.levels and all(map(is_moment, labels.levels)):
+        if labels.levels and all(map(is_moment, labels.levels[:: len(labels.levels) // 50 + 1])):
             return "datetime"
         return "row_name" if len(labels.levels) == self.rows > 2 else "categorical"
 
     def holds_dates(self, name: str) -> bool:
         cells = (cell for cell in self._cells(name) if cell is not None)
-        return is_moment(next(cells, "")) and all(map(is_moment, cells))
+        return is_moment(next(cells, "")) and self.type_of(name) == "datetime"
 
     def numbers(self, names: Sequence[str]) -> View:
         cells = self._flat(names)
@@ -79,9 +79,10 @@ class _JsonFrame(Frame):
             if isinstance(cell, list | dict) or (isinstance(cell, float) and np.isinf(cell)):
                 message = "Expected a finite number, a boolean, text or null."
                 raise self.site(name).refusal(message, row)
-        return Labels.of(
-            [None if cell is None else spelled(meaning(cell)) or None for cell in cells]
-        )
+        meanings = [None if cell in (None, "") else meaning(cell) for cell in cells]
+        if str in set(map(type, meanings)) or not _are_exact(meanings):
+            meanings = [None if cell is None else spelled(cell) for cell in meanings]
+        return Labels.of(meanings)
 
 
 class RowsFrame(_JsonFrame):
@@ -133,7 +134,7 @@ def _floats(cells: list[Any]) -> Floats | None:
     return None if np.isinf(values).any() else values
 
 
-def _are_exact(numbers: list[float | None]) -> bool:
+def _are_exact(numbers: list[Any]) -> bool:
     """Whether any JSON reader would get them back unchanged."""
     return max(map(abs, filter(None, numbers)), default=0) <= 2**53
 

@@ -1,0 +1,28 @@
+"""The models that a caller can use: those in the store, and one that is built in."""
+
+from functools import lru_cache
+
+from ridged.operations import cv, saving
+from ridged.operations.context import Context
+from ridged.schemas.examples import RENTS
+from ridged.schemas.limits import Limits
+from ridged.schemas.requests import CvRequest
+from ridged.store import Store
+from ridged.store.records import ModelRef
+
+EXAMPLE = ModelRef("mod_example_regression", None, None)
+
+
+def find(store: Store, owner: str, ref: str) -> ModelRef:
+    return EXAMPLE if ref == EXAMPLE.id else store.resolve_model(owner, ref)
+
+
+def stored_document(store: Store, model: ModelRef) -> bytes:
+    return _example(store) if model == EXAMPLE else store.model_document(model.id)
+
+
+@lru_cache(1)
+def _example(store: Store) -> bytes:
+    request, context = CvRequest.model_validate({"data": RENTS}), Context(Limits(), store)
+    task, answer = cv.tuned(request, context)
+    return saving.as_stored(saving.document_of(request, task, answer.root, context))
