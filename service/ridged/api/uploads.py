@@ -118,7 +118,7 @@ def file_body(csv_examples: dict[str, str]) -> dict[str, Any]:
     form = {"properties": {"file": file}, "required": ["file"], "additionalProperties": False}
     examples = {name: {"summary": name, "value": value} for name, value in csv_examples.items()}
     content = {
-        "text/csv": {"schema": {"type": "string"}, "examples": examples},
+        "text/csv": {"examples": examples},  # any text will do; a binary schema would hide these
         _FORM: {"schema": {"type": "object", **form}},
         "application/octet-stream": {"schema": file},
     }
