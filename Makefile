@@ -21,12 +21,16 @@ openapi: $(UV)
 	$(RUN) ridged openapi > openapi/openapi.json
 
 # Unpinned, OpenBLAS picks this processor's own kernels, for the peers and for us alike.
-bench: $(UV) .tools/r/bin/Rscript
+bench: $(UV) .tools/r/bin/Rscript .tools/mlserver/bin/mlserver
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet 'uv>=0.14,<0.15'
+
+.tools/mlserver/bin/mlserver: | $(UV)
+	$(UV) venv --quiet --python $(PYTHON) .tools/mlserver
+	$(UV) pip install --quiet --python .tools/mlserver mlserver mlserver-sklearn
 
 .tools/r/bin/Rscript:
 	@command -v micromamba > /dev/null || { echo "make bench needs micromamba to install R."; exit 1; }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import httpx
 import numpy as np
 import orjson
+import pyarrow as pa
 
 from benchmarks.cases import Job
 from ridged.compute.curve import Curve
@@ -14,6 +15,7 @@ from ridged.compute.leave_one_out import LeaveOneOut
 from ridged.compute.measures import FAMILY_MEASURES, Decision, Measure
 from ridged.compute.problem import Problem, Sample
 from ridged.compute.tuning import Validator, cross_validate
+from tests.support.calls import JSON, dumps, given
 
 
 def validator_for(job: Job) -> Validator:
@@ -33,17 +35,45 @@ def in_process(job: Job) -> Curve:
     return curve
 
 
-def inline_json(job: Job, client: httpx.Client) -> Callable[[], dict]:
+def poster(client: httpx.Client, path: str, request: dict) -> Callable[[], dict]:
     """A call that sends a body encoded beforehand, and parses the answer."""
-    folds = {"method": "given", "folds": job.folds}
-    request = {
-        "data": {"X": job.X, "y": job.y},
-        "family": job.case.family,
-        "lambdas": job.lambdas,
-        "validation": {"method": "loo"} if job.case.method == "loo" else folds,
-    }
-    body = orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)
-    headers = {"content-type": "application/json"}
+    body = dumps(request)
     return lambda: orjson.loads(
-        client.post("/v1/cv", content=body, headers=headers).raise_for_status().content
+        client.post(path, content=body, headers=JSON).raise_for_status().content
     )
+
+
+def inline_json(job: Job, client: httpx.Client) -> Callable[[], dict]:
+    if job.table:
+        return _cv(job, client, {"columns": job.table, "target": "y"}, job.folds)
+    return _cv(job, client, {"X": job.X, "y": job.y}, job.folds)
+
+
+def on_dataset(job: Job, client: httpx.Client, dataset: str) -> Callable[[], dict]:
+    if job.case.method == "loo":
+        return _cv(job, client, {"dataset": dataset, "target": "y", "exclude": ["fold"]}, None)
+    return _cv(job, client, {"dataset": dataset, "target": "y"}, "fold")
+
+
+def uploader(job: Job, client: httpx.Client) -> Callable[[], str]:
+    """A call that uploads the job's table as an Arrow file, and gives its id."""
+    columns = job.table or {f"x{j}": column for j, column in enumerate(job.X.T)} | {"y": job.y}
+    body = as_arrow(columns | {"fold": job.folds})
+    return lambda: upload(client, body)
+
+
+def upload(client: httpx.Client, body: bytes) -> str:
+    return client.post("/v1/datasets", content=body).raise_for_status().json()["id"]
+
+
+def as_arrow(columns: dict) -> bytes:
+    table, sink = pa.table(columns), pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def _cv(job: Job, client: httpx.Client, data: dict, folds: object) -> Callable[[], dict]:
+    validation = {"method": "loo"} if job.case.method == "loo" else given(folds)
+    options = {"family": job.case.family, "lambdas": job.lambdas, "validation": validation}
+    return poster(client, "/v1/cv", {"data": data, **options})

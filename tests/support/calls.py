@@ -7,7 +7,7 @@ JSON = {"content-type": "application/json"}
 
 def dumps(document):
     """NaN becomes null, which is how a missing value is sent."""
-    return orjson.dumps(document, default=lambda array: array.tolist())
+    return orjson.dumps(document, lambda array: array.tolist(), orjson.OPT_SERIALIZE_NUMPY)
 
 
 def problem_of(response, status=422, code=None):

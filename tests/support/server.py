@@ -23,6 +23,12 @@ def in_process(home, limits=None):
     return TestClient(create_app(limits or Limits(), Location(str(home))), "http://localhost")
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -34,9 +40,7 @@ def eventually(condition, seconds=30):
 @contextmanager
 def live_server(*arguments, launcher=(), **settings):
     """The server's process, and a client for it. `launcher` is a command that runs the server's."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [*launcher, COMMAND, "serve", "--port", str(port), *arguments]
     variables = {f"RIDGED_{name.upper()}": str(value) for name, value in settings.items()}
     with (
