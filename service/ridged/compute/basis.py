@@ -44,6 +44,7 @@ class Basis:
     squares: Floats
     penalties: Floats
     products: Floats  # DᵀZᵀWy
+    correction: Floats | None = None  # to `products`, for the rounding that shows at λ = 0
 
     @property
     def spectrum(self) -> Floats:
@@ -56,7 +57,13 @@ class Basis:
 
     def least_squares(self, lambdas: Floats) -> Floats:
         """The solution's component along each direction."""
-        return self.products[:, None] / self.curvatures(lambdas)
+        products, curvatures = self.products[:, None], self.curvatures(lambdas)
+        if self.correction is not None:
+            # It is proportional to the solution at λ = 0, which can be huge along the weakest
+            # direction. So it fades as fast as that direction shrinks.
+            kept = (self.squares[:, None] / curvatures).min(axis=0, initial=1)
+            products = products + self.correction[:, None] * kept
+        return products / curvatures
 
 
 def negligible(vectors: Floats, longest: float, noise: Floats) -> Floats:

@@ -231,7 +231,7 @@ class CrossProducts(Route):
         if self.problem.intercept:
             gradient -= totals * gradient[-1] / totals[-1]
         correction = (gradient[:-1] / scaling.scales @ basis.directions).astype(float)
-        return replace(basis, products=basis.products + correction)
+        return replace(basis, correction=correction)
 
     def _triangle(self, split: int) -> Floats:
         mapping = self._maps[split]

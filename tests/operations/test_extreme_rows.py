@@ -1,0 +1,64 @@
+"""Sentinels, near duplicates, and extreme offsets and weights, against 80-digit arithmetic."""
+
+import mpmath as mp
+import numpy as np
+import pytest
+
+from tests.support import oracle
+from tests.support.oracle import assert_close
+
+BINOMIAL = {"family": "binomial"}
+LOO = {"validation": {"method": "loo"}, "include": ["fold_errors"]}
+
+
+def plain(family="gaussian", n=30, p=3, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, p)).round(2)
+    y = X[:, :3] @ [1, -1, 0.5] + rng.logistic(size=n)
+    return {"X": X, "y": y if family == "gaussian" else (y > 0).astype(int)}
+
+
+@mp.workdps(80)
+def exact(data, penalty, family="gaussian", standardize=True, penalty_factors=None, without=None):
+    """The coefficients and every row's predictor. Row `without` counts only in the scales."""
+    X, y, weights, offset = (np.vectorize(mp.mpf)(part) for part in oracle.unpack(data))
+    centred = X - weights @ X / weights.sum()
+    variances = weights @ centred**2 / weights.sum()
+    factors = np.array(penalty_factors or [1] * X.shape[1]) * (variances if standardize else 1)
+    ridge, A = np.append(0, factors * mp.mpf(penalty)), np.column_stack([y * 0 + 1, centred])
+    if without is not None:
+        weights[without] = 0
+    exp, log = np.vectorize(mp.exp), np.vectorize(mp.log)
+
+    def solve(curvatures, diagonal, right):
+        matrix = mp.matrix((A.T * curvatures @ A + np.diag(diagonal)).tolist())
+        return np.array(list(mp.lu_solve(matrix, right.tolist())))
+
+    def objective(x):
+        return weights @ log(1 + exp((1 - 2 * y) * (A @ x + offset))) + ridge @ x**2
+
+    if family == "gaussian":
+        point = solve(weights, ridge, A.T @ (weights * (y - offset)))
+        return point[1:].astype(float), A @ point + offset
+    point = ridge * 0
+    for _ in range(500):
+        p = 1 / (1 + exp(-A @ point - offset))
+        pull = A.T @ (weights * (y - p)) - 2 * ridge * point
+        step = solve(weights * p * (1 - p), 2 * ridge, pull)
+        if max(abs(A @ step)) < 1e-15:
+            return point[1:].astype(float), A @ point + offset
+        step *= min(1, (30 + max(abs(A @ point))) / max(abs(A @ step)))
+        start = objective(point)
+        while objective(point + step) > start:
+            step /= 2
+        point = point + step
+    raise AssertionError("the reference did not converge")
+
+
+@pytest.mark.parametrize("digits", [7, 10, 12])
+def test_a_nearly_duplicated_column_is_harmless_under_a_penalty(api, digits):
+    data = plain()
+    data["X"][:, 0] *= np.pi
+    data["X"][:, 1] = data["X"][:, 0].round(digits)
+    for penalty in (1, 100):
+        assert_close(api.fit(data, penalty)["model"]["coefficients"], exact(data, penalty)[0], 1e-9)
