@@ -4,7 +4,11 @@ import mpmath as mp
 import numpy as np
 import pytest
 
+from ridged.compute import leave_one_out
+from ridged.compute.design import Design
+from ridged.compute.problem import Problem, Sample
 from tests.support import oracle
+from tests.support.datasets import make
 from tests.support.oracle import assert_close
 
 BINOMIAL = {"family": "binomial"}
@@ -62,3 +66,44 @@ def test_a_nearly_duplicated_column_is_harmless_under_a_penalty(api, digits):
     data["X"][:, 1] = data["X"][:, 0].round(digits)
     for penalty in (1, 100):
         assert_close(api.fit(data, penalty)["model"]["coefficients"], exact(data, penalty)[0], 1e-9)
+
+
+def assert_left_out(api, data, lambdas, rows, **options):
+    errors = api.cv(data, lambdas, **LOO, **options)["fold_errors"]
+    for row in rows:
+        fits = [exact(data, penalty, without=row, **options)[1][row] for penalty in lambdas]
+        expected = [float((fit - data["y"][row]) ** 2) for fit in fits]
+        assert errors[row] == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize(("columns", "value"), [(1, 1e11), (1, 1e20), (2, 999999), (2, 99999999)])
+def test_leaving_out_a_row_that_holds_a_sentinel(api, columns, value, standardize):
+    data = plain()
+    data["X"][4, :columns] = value
+    assert_left_out(api, data, [1, 1e-4, 0], [4], standardize=standardize)
+
+
+@pytest.mark.parametrize("shape", [(30, 3), (10, 14)])
+def test_leaving_out_each_of_two_rows_with_sentinels(api, shape):
+    data = plain("gaussian", *shape)
+    data["X"][0, :2] = data["X"][7, 1] = 9999999
+    assert_left_out(api, data, [1, 1e-4], [0, 7], standardize=False)
+
+
+def test_leaving_out_a_row_from_columns_far_from_zero(api):
+    data = plain(n=16, p=14) | {"weights": [1, 2] * 8}
+    data["X"] += 1e9
+    assert_left_out(api, data, [1e-4], [0, 5, 11], standardize=False)
+
+
+@pytest.mark.parametrize("kind", ["wide", "one-row levels"])
+def test_rows_that_are_merely_interpolated_are_not_refitted(monkeypatch, kind):
+    data = make(shape=(60, 200) if kind == "wide" else (200, 5))
+    X = data["X"] if kind == "wide" else np.hstack([data["X"], np.eye(200, 80)])
+    sample = Sample(Design(X), data["y"], np.ones(len(X)), np.zeros(len(X)))
+    monkeypatch.delattr(leave_one_out, "refitted_residuals")
+    validator = leave_one_out.LeaveOneOut(Problem(sample, "gaussian", np.ones(X.shape[1])))
+    with np.errstate(all="ignore"):
+        for penalty in (100.0, 1e-3, 0.0):
+            assert np.isfinite(validator.predictors(penalty)).all()

@@ -6,19 +6,21 @@ basis, both are their values at λ = 0 plus a sum over the penalised directions:
     residual     = r₀ + λ Σ s · θ₀ · penalty / (d² + λ · penalty)
     1 − leverage = g₀ + λ w Σ s² / d² · penalty / (d² + λ · penalty)
 
-Nothing cancels there. For a row that λ = 0 interpolates, r₀ = g₀ = 0 and λ divides out.
+For a row that λ = 0 interpolates, r₀ = g₀ = 0 and λ divides out. A row with an extreme value has
+a leverage so near 1 that rounding swamps both sums, and is refitted instead.
 """
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices, slices
+from ridged.compute.arrays import EPSILON, Floats, Indices, Mask, slices
 from ridged.compute.curve import Curve, Tally
 from ridged.compute.measures import Measure
 from ridged.compute.parallel import spread
 from ridged.compute.problem import Problem
+from ridged.compute.refits import affordable_refits, far_rows, refitted_residuals
 from ridged.compute.solver import make_solver
 from ridged.compute.splits import WHOLE
 
@@ -27,6 +29,16 @@ Result = TypeVar("Result")
 _BLOCK_CELLS = 100_000
 _CANCELLED = 1e-4  # a smaller g₀ has lost too many digits as 1 − leverage
 _INTERPOLATED = 1e-20
+_CLEAR_GAP = 1e-2  # with 1 − leverage above this, the plain quotient is exact
+_TRUSTED_ERROR = 1e-9
+_FAR_CENTRE = 1e4  # in deviations, beyond which the rounding of a mean shows
+
+
+class _Terms(NamedTuple):
+    """Residuals and 1 − leverage, with a row per row and a column per λ."""
+
+    residuals: Floats
+    gaps: Floats
 
 
 class LeaveOneOut:
@@ -37,9 +49,12 @@ class LeaveOneOut:
         self._sample, self._keep_errors = problem.sample, keep_errors
         self._basis = basis = route.basis(WHOLE)
         self._centred = problem.response - route.levels[WHOLE]
+        self._centred -= problem.intercept * np.average(self._centred, weights=self._sample.weights)
         self._intercept_share = problem.intercept / route.totals[WHOLE]
         self._unpenalised = basis.products / basis.squares  # θ₀
         self._saturated = len(basis.squares) + problem.intercept >= problem.sample.design.n
+        self._deviation = np.sqrt(np.average(self._centred**2, weights=self._sample.weights))
+        self._drift = self._mean_scores()
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
         loss = measure.loss
@@ -56,49 +71,109 @@ class LeaveOneOut:
 
     def predictors(self, penalty: float) -> Floats:
         parts = self._map_residuals(lambda _, residuals: residuals[:, 0], np.array([penalty]))
-        return self._sample.y - np.concatenate(list(parts))
+        return self._sample.y - np.concatenate(parts)
 
     def _map_residuals(
         self, function: Callable[[Indices, Floats], Result], lambdas: Floats
-    ) -> Iterator[Result]:
+    ) -> list[Result]:
+        """`function(rows, their left-out residuals)` for each block of rows."""
+        route, doubts = self.solver.route, np.zeros(len(self.fold_of_row))
+        closed_form = self._closed_form(lambdas)
+
+        def block(rows: Indices) -> Result:
+            residuals, doubts[rows] = closed_form(rows)
+            return function(rows, residuals)
+
+        results = list(self._map(block, len(lambdas)))
+        doubtful = np.flatnonzero(doubts > _TRUSTED_ERROR)
+        if not doubtful.size:
+            return results
+        worst = np.sort(doubtful[np.argsort(-doubts[doubtful])[: affordable_refits(route)]])
+        refitted = refitted_residuals(route, worst, lambdas)
+
+        def mended(rows: Indices) -> Result:
+            residuals, _ = closed_form(rows)
+            residuals[np.isin(rows, worst)] = refitted[np.isin(worst, rows)]
+            return function(rows, residuals)
+
+        return list(self._map(mended, len(lambdas)))
+
+    def _closed_form(self, lambdas: Floats) -> Callable[[Indices], tuple[Floats, Floats]]:
+        """From rows to their left-out residuals, and an estimate of each row's relative error."""
         basis = self._basis
         rates = basis.penalties[:, None] / basis.curvatures(lambdas)
         residual_rates = rates * self._unpenalised[:, None]
-        gap_rates = rates / basis.squares[:, None]
+        gap_rates, top_rates = rates / basis.squares[:, None], rates.max(axis=0, initial=0)
         residual_steps, gap_steps = residual_rates * lambdas, gap_rates * lambdas
 
-        def block(rows: Indices) -> Result:
-            weights, scores = self._sample.weights[rows], self._scores(rows)
-            squares = scores**2
-            if self._sample.weighted:
-                squares *= weights[:, None]
-            first_residuals, first_gaps = self._at_zero(rows, scores, squares)
-            residuals, gaps = scores @ residual_steps, squares @ gap_steps
-            residuals += first_residuals[:, None]
-            gaps += first_gaps[:, None]
-            residuals /= gaps
-            if (exact := first_gaps == 0).any():
-                residuals[exact] = scores[exact] @ residual_rates / (squares[exact] @ gap_rates)
-                penalised_leverage = squares @ ((basis.penalties > 0) / basis.squares)
-                alone = exact & (penalised_leverage < _INTERPOLATED)
-                residuals[alone] = self._lone_residuals(rows[alone], scores[alone], lambdas)
-            return function(rows, residuals)
+        def block(rows: Indices) -> tuple[Floats, Floats]:
+            scores, doubts = self._scores(rows), np.zeros(len(rows))
+            squares = self._squares(rows, scores)
+            first = self._at_zero(rows, scores, squares)
+            if self._saturated:
+                residuals, close = np.empty((len(rows), len(lambdas))), np.ones(len(rows), bool)
+            else:
+                residuals, gaps = scores @ residual_steps, squares @ gap_steps
+                residuals += first.residuals
+                gaps += first.gaps
+                residuals /= gaps
+                close = first.gaps[:, 0] < _CANCELLED
+            if close.any():
+                slopes = _Terms(scores[close] @ residual_rates, squares[close] @ gap_rates)
+                residuals[close], doubts[close] = self._near_one(
+                    rows[close], scores[close], slopes, lambdas, top_rates
+                )
+            return residuals, doubts
 
-        return self._map(block, len(lambdas))
+        return block
 
-    def _at_zero(self, rows: Indices, scores: Floats, squares: Floats) -> tuple[Floats, Floats]:
-        """r₀ and g₀."""
-        if self._saturated:
-            return np.zeros(len(rows)), np.zeros(len(rows))
-        weights = self._sample.weights[rows]
+    def _at_zero(self, rows: Indices, scores: Floats, squares: Floats) -> _Terms:
+        """r₀ and g₀, by plain subtraction."""
         residuals = self._centred[rows] - scores @ self._unpenalised
-        gaps = 1 - weights * self._intercept_share - squares @ (1 / self._basis.squares)
-        if (close := gaps < _CANCELLED).any():
-            sums = self._sums_over_others(rows[close], scores[close]) / (1 - gaps[close])
-            exact = sums[1] * weights[close]
-            gaps[close] = np.where(exact < _INTERPOLATED, 0, exact)
-            residuals[close] = np.where(exact < _INTERPOLATED, 0, -sums[0])
-        return residuals, gaps
+        shares = self._sample.weights[rows] * self._intercept_share
+        gaps = 1 - shares - squares @ (1 / self._basis.squares)
+        return _Terms(residuals[:, None], gaps[:, None])
+
+    def _near_one(
+        self, rows: Indices, scores: Floats, slopes: _Terms, lambdas: Floats, top_rates: Floats
+    ) -> tuple[Floats, Floats]:
+        """The closed form for leverages near 1. `slopes` are the sums that λ multiplies."""
+        squares = self._squares(rows, scores)
+        plain = self._at_zero(rows, scores, squares)
+        first = self._without_cancelling(rows, scores, plain)
+        exact = first.gaps == 0
+        steps = np.where(exact, 1, lambdas)
+        residuals = first.residuals + steps * slopes.residuals
+        gaps = first.gaps + steps * slopes.gaps
+        # The two values of r₀ differ by the rounding in the scores, which a small gap magnifies.
+        noise = abs(plain.residuals - first.residuals) + EPSILON * self._deviation
+        sizes = np.maximum(abs(residuals), self._deviation * gaps)
+        errors = np.nan_to_num(noise * np.where(exact, top_rates, 1) / sizes)
+        residuals /= gaps
+        if (errors > _TRUSTED_ERROR).any():
+            gaps = plain.gaps + lambdas * slopes.gaps
+            clear = (errors > _TRUSTED_ERROR) & (gaps > _CLEAR_GAP)
+            residuals[clear] = ((plain.residuals + lambdas * slopes.residuals) / gaps)[clear]
+            errors[clear] = 0
+        alone = exact[:, 0] & self._is_unpenalised(squares)
+        residuals[alone] = self._lone_residuals(rows[alone], scores[alone], lambdas)
+        errors[alone] = 0
+        if not self._saturated:  # the g₀ of a far row is real, however small
+            errors[exact[:, 0] & far_rows(self.solver.route, rows)] = np.inf
+        return residuals, errors.max(axis=1)
+
+    def _is_unpenalised(self, squares: Floats) -> Mask:
+        """Whether rows lie wholly along the unpenalised directions."""
+        return squares @ ((self._basis.penalties > 0) / self._basis.squares) < _INTERPOLATED
+
+    def _without_cancelling(self, rows: Indices, scores: Floats, plain: _Terms) -> _Terms:
+        """r₀ and g₀ again, and exactly 0 for a row that λ = 0 interpolates."""
+        if self._saturated:
+            return _Terms(np.zeros((len(rows), 1)), np.zeros((len(rows), 1)))
+        sums = self._sums_over_others(rows, scores)[:, :, None] / (1 - plain.gaps)
+        gaps = sums[1] * self._sample.weights[rows, None]
+        real = gaps >= _INTERPOLATED
+        return _Terms(-sums[0] * real, gaps * real)
 
     def _sums_over_others(self, rows: Indices, scores: Floats) -> Floats:
         """Σ Hᵢⱼr₀ⱼ and Σ Hᵢⱼ²/wⱼ over j ≠ i, for the hat matrix H at λ = 0.
@@ -106,14 +181,13 @@ class LeaveOneOut:
         H is a projection, so these are −Hᵢᵢr₀ᵢ and Hᵢᵢg₀ᵢ/wᵢ, free of the subtraction from 1.
         """
         basis = self._basis
-        pulls = basis.directions @ (scores / basis.squares).T
-        coordinates = np.column_stack([basis.directions @ self._unpenalised, pulls])
+        components = np.column_stack([self._unpenalised, (scores / basis.squares).T])
+        coordinates = basis.directions @ components
+        drift = 0 if self._drift is None else self._drift @ components
 
         def sums(others: Indices) -> Floats:
-            weights, predicted = (
-                self._sample.weights[others],
-                basis.space.predict(others, coordinates),
-            )
+            weights = self._sample.weights[others]
+            predicted = basis.space.predict(others, coordinates) - drift
             hat = (predicted[:, 1:] + self._intercept_share) * (others[:, None] != rows)
             residuals = self._centred[others] - predicted[:, 0]
             return np.array([(weights * residuals) @ hat, weights @ hat**2])
@@ -136,7 +210,26 @@ class LeaveOneOut:
         return residuals
 
     def _scores(self, rows: Indices) -> Floats:
-        return self._basis.space.predict(rows, self._basis.directions)
+        scores = self._basis.space.predict(rows, self._basis.directions)
+        return scores if self._drift is None else scores - self._drift
+
+    def _squares(self, rows: Indices, scores: Floats) -> Floats:
+        squares = scores**2
+        if self._sample.weighted:
+            squares *= self._sample.weights[rows, None]
+        return squares
+
+    def _mean_scores(self) -> Floats | None:
+        """What centring on rounded means leaves in the scores, if that is enough to matter."""
+        basis, weights = self._basis, self._sample.weights
+        scaling = basis.space.scaling
+        if not (abs(scaling.centres) > _FAR_CENTRE * scaling.scales)[scaling.active].any():
+            return None
+        sums = self._map(
+            lambda rows: weights[rows] @ basis.space.predict(rows, basis.directions), 1
+        )
+        means: Floats = np.sum(list(sums), axis=0) / weights.sum()
+        return means
 
     def _map(self, function: Callable[[Indices], Result], width: int) -> Iterator[Result]:
         size = len(self._basis.directions)
