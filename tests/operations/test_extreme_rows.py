@@ -107,3 +107,52 @@ def test_rows_that_are_merely_interpolated_are_not_refitted(monkeypatch, kind):
     with np.errstate(all="ignore"):
         for penalty in (100.0, 1e-3, 0.0):
             assert np.isfinite(validator.predictors(penalty)).all()
+
+
+def assert_logistic(api, data, penalty, **options):
+    found = api.fit(data, penalty, **BINOMIAL, **options)["model"]["coefficients"]
+    assert_close(found, exact(data, penalty, **BINOMIAL, **options)[0], 1e-6)
+
+
+@pytest.mark.parametrize(("penalty", "factors"), [(1, None), (0, None), (1, [0, 1, 1])])
+def test_a_huge_offset_on_one_row(api, penalty, factors):
+    data = plain("binomial")
+    data["offset"] = 1e5 * np.eye(30)[data["y"].argmax()]
+    assert_logistic(api, data, penalty, penalty_factors=factors)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_widely_spread_offsets_separate_nothing(api, seed):
+    data = plain("binomial", seed=seed)
+    data["offset"] = np.random.default_rng(seed).normal(0, 50, 30)
+    assert_logistic(api, data, 0)
+
+
+def test_an_intercept_between_two_confident_mistakes(api):
+    data = {"X": [[1]] * 4, "y": [1, 0, 1, 0], "offset": [-40, 34, 90, -90]}
+    assert api.fit(data, 1, **BINOMIAL)["model"]["intercept"] == pytest.approx(3, rel=1e-6)
+    assert api.path(data, [10, 1], **BINOMIAL)["intercepts"] == pytest.approx([3, 3], rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", [0, 9])
+def test_uneven_weights_separate_nothing(api, seed):
+    data = plain("binomial", n=16, seed=seed)
+    data["weights"] = 10 ** np.random.default_rng(seed).uniform(-4, 4, 16)
+    assert_logistic(api, data, 1, penalty_factors=[0, 0, 1])
+
+
+@pytest.mark.parametrize("label", [0, 1])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_sentinel_in_unscaled_logistic_data(api, label, columns):
+    data = plain("binomial")
+    data["X"][(data["y"] == label).argmax(), 2 - columns : 2] = 99999999
+    data["X"][(data["y"] == label).argmax(), 2] = 99999999 * (2 * label - 1)
+    assert_logistic(api, data, 1, standardize=False)
+
+
+def test_a_small_unpenalised_slope_has_six_digits(api):
+    data = {"X": np.random.default_rng(235).normal(size=(12, 3)).round(1), "y": np.arange(12) % 2}
+    options = {"penalty_factors": [0, 1, 1], **BINOMIAL}
+    path = api.path(data, [1000, 100, 1], **options)
+    for penalty, found in zip(path["lambdas"], path["standardized_coefficients"], strict=True):
+        assert_close(found, oracle.fit(data, penalty, **options).standardized, 1e-6)

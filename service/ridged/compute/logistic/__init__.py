@@ -9,12 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from ridged.compute.arrays import Floats, Mask
-from ridged.compute.logistic.alone import Alone
+from ridged.compute.logistic.alone import Alone, Uncertified
 from ridged.compute.logistic.together import can_share, solve_together
 from ridged.compute.parallel import spread
 from ridged.compute.routes import CrossProducts, Route
 from ridged.compute.solution import Fit, Solution
 from ridged.compute.splits import WHOLE
+
+__all__ = ["Logistic", "Uncertified"]
 
 ACCURACY = 1e-6
 
@@ -31,12 +33,19 @@ class Logistic:
         positive = factors[factors > 0]
         tilt = np.sqrt(positive.min() / positive.max()) if positive.size else 1.0
         self._tolerance = 0.9 * ACCURACY * max(float(tilt), 1e-3)
+        self._last: tuple[Floats, Fit] | None = None
 
     @cached_property
     def _whole(self) -> Alone:
         return Alone(self.route, WHOLE, self._tolerance)
 
     def fit(self, lambdas: Floats) -> Fit:
+        # The last is kept, since finding where an automatic grid ends already fits it.
+        if self._last is None or not np.array_equal(self._last[0], lambdas):
+            self._last = lambdas.copy(), self._fit(lambdas)
+        return self._last[1]
+
+    def _fit(self, lambdas: Floats) -> Fit:
         whole = self._whole
         points = whole.points(lambdas)
         df = spread(

@@ -3,8 +3,10 @@
 import numpy as np
 
 from ridged.compute.arrays import Floats, Mask, slices
+from ridged.compute.logistic.careful import careful_leverages, careful_newton
 from ridged.compute.logistic.newton import inverse_hessian, newton
 from ridged.compute.logistic.objective import Objective
+from ridged.compute.logistic.separation import separating_direction
 from ridged.compute.logistic.waves import solve_grid
 from ridged.compute.parallel import spread
 from ridged.compute.routes import Route
@@ -12,17 +14,47 @@ from ridged.compute.solution import Solution
 from ridged.errors import NotConverged, Separation
 
 _ROWS_AT_ONCE = 2048
+_MOST_INFLATION = 1e9  # of a variance, before the Hessian's rounding shows in df
+
+
+class Uncertified(NotConverged):
+    """Keeps its λ, so that an automatic grid can end above it."""
+
+    def __init__(self, penalty: float) -> None:
+        super().__init__(penalty)
+        self.penalty = penalty
 
 
 def null_point(route: Route, split: int, size: int) -> Floats:
-    """Zero slopes, after an intercept at the log odds less the mean offset."""
+    """Zero slopes, after about the best intercept for them, if there is one."""
     point, sample = np.zeros(size), route.problem.sample
     if route.problem.intercept:
         rows = route.splits.training_rows(split)
-        y, weights = sample.y[rows], sample.weights[rows]
-        log_odds = np.log(weights @ y) - np.log(weights @ (1 - y))
-        point[0] = log_odds - weights @ sample.offset[rows] / weights.sum()
+        point[0] = _null_intercept(sample.y[rows], sample.weights[rows], sample.offset[rows])
     return point
+
+
+def _null_intercept(y: Floats, weights: Floats, offset: Floats) -> float:
+    """Within 1 of the root of Σ w·(p − y), which the extreme offsets bracket."""
+    log_odds = np.log(weights @ y) - np.log(weights @ (1 - y))
+    low, high = log_odds - offset.max(), log_odds - offset.min()
+    while low + 1 < (middle := (low + high) / 2) < high:
+        above = weights @ (1 / (1 + np.exp(-middle - offset)) - y) > 0
+        low, high = (low, middle) if above else (middle, high)
+    return float(np.clip(log_odds - weights @ offset / weights.sum(), low, high))
+
+
+def free_gauge(route: Route, split: int, penalties: Floats) -> Floats | None:
+    """Weights with which Σ gauge·x² is about ‖b‖² or less, in the units of the free slopes."""
+    problem, scaling = route.problem, route.scalings[split]
+    free = scaling.active & (problem.factors == 0)
+    if not free.any():
+        return None
+    units = np.ones(1) if problem.standardize else scaling.scales[free]
+    gauge = np.where(penalties > 0, penalties / (problem.factors.max() or 1), units.max() ** -2)
+    gauge[: int(problem.intercept)] = 0
+    # Halved, since the penalised slopes have an error of their own.
+    return gauge * float(units.min() / 2) ** 2
 
 
 class Alone:
@@ -39,10 +71,7 @@ class Alone:
         self._objective = self._objective_on(np.ones(len(self.penalties), bool))
         free = self.penalties == 0
         if free[self._lead :].any():
-            descent = newton(self._objective_on(free), 0, self._null[free], tolerance)
-            self._null[free] = descent.point
-            if descent.inverse is None:
-                raise self._separation(self._null, unpenalised=True)
+            self._null[free] = self._newton(0, self._null[free], free)
 
     def points(self, lambdas: Floats) -> Floats:
         """A row for each of distinct, descending λ."""
@@ -67,18 +96,26 @@ class Alone:
         if not (penalty and self.penalties.any()):
             return float(len(point) - self._lead)
         _, hessian, _ = self._objective.expansion(self._objective.margins(point[None])[0])
-        if (inverse := inverse_hessian(self._objective, hessian, penalty)) is None:
-            raise NotConverged(penalty)
-        return float(np.vecdot(inverse, hessian)[self._lead :].sum())
+        inverse = inverse_hessian(self._objective, hessian, penalty, _MOST_INFLATION)
+        if inverse is not None:
+            return float(np.vecdot(inverse, hessian)[self._lead :].sum())
+        if np.isnan(trace := careful_leverages(self._objective, penalty, point).sum()):
+            raise Uncertified(penalty)
+        return float(trace - self._lead)
 
-    def _newton(self, penalty: float, start: Floats) -> Floats:
-        descent = newton(self._objective, penalty, start, self._tolerance)
+    def _newton(self, penalty: float, start: Floats, only: Mask | None = None) -> Floats:
+        """The fit on all coordinates, or on `only` the unpenalised ones."""
+        objective = self._objective if only is None else self._objective_on(only)
+        descent = newton(objective, penalty, start, self._tolerance)
         if descent.inverse is not None:
             return descent.point
-        # The loss is strictly convex in this basis, so only separation leaves it no minimum.
-        if penalty == 0 and len(start) > self._lead:
-            raise self._separation(descent.point, unpenalised=False)
-        raise NotConverged(penalty)
+        if penalty == 0 and (found := separating_direction(objective, descent)) is not None:
+            direction = np.zeros(len(self.penalties))
+            direction[slice(None) if only is None else only] = found
+            raise self._separation(direction, unpenalised=only is not None)
+        if (point := careful_newton(objective, penalty, start, self._tolerance)) is None:
+            raise Uncertified(penalty)
+        return point
 
     def _separation(self, point: Floats, *, unpenalised: bool) -> Separation:
         slopes = self._basis.space.slopes(self.solution(point[None]).coordinates)
@@ -103,4 +140,5 @@ class Alone:
             sample.weights[None, rows],
             penalties,
             np.ones(penalties.shape, bool),
+            gauge=free_gauge(self._route, self._split, penalties[0]),
         )

@@ -1,11 +1,11 @@
-"""Damped Newton on an objective's pilot split: the method that always works."""
+"""Damped Newton on an objective's pilot split: the method for what no quicker one serves."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ridged.compute import lapack
-from ridged.compute.arrays import Floats
+from ridged.compute.arrays import EPSILON, Floats
 from ridged.compute.logistic.objective import Objective
 
 _MOST_STEPS = 300  # on separated classes a step adds about 1 to the margins
@@ -19,22 +19,25 @@ _ROUGH_MOVE = 0.15
 class Descent:
     point: Floats
     inverse: Floats | None  # of the last Hessian; None if the descent did not converge
+    step: Floats | None = None  # the last one, if it did not
 
 
-def inverse_hessian(objective: Objective, hessian: Floats, penalty: float) -> Floats | None:
-    """Of the loss's Hessian plus the penalty's; None if that is singular to rounding."""
+def inverse_hessian(
+    objective: Objective, hessian: Floats, penalty: float, most_inflation: float = _SINGULAR
+) -> Floats | None:
+    """Of the loss's Hessian plus the penalty's; None if that is too near singular."""
     total = hessian.copy()
     diagonal = hessian.diagonal() + 2 * penalty * objective.penalties[0]
     np.fill_diagonal(total, diagonal)
     inverse = lapack.inverse(total)
-    if inverse is None or not (inverse.diagonal() * diagonal < _SINGULAR).all():
+    if inverse is None or not (inverse.diagonal() * diagonal < most_inflation).all():
         return None
     return inverse
 
 
 def newton(objective: Objective, penalty: float, point: Floats, tolerance: float | None) -> Descent:
     """Descend until a step is within `tolerance`, or with None until the Hessian is about right."""
-    penalties = objective.penalties[0]
+    penalties, step = objective.penalties[0], np.zeros(len(point))
     margins = objective.margins(point[None])[0]
     for _ in range(_MOST_STEPS if penalty else _MOST_STEPS_UNPENALISED):
         gradient, hessian, curvature = objective.expansion(margins)
@@ -46,7 +49,12 @@ def newton(objective: Objective, penalty: float, point: Floats, tolerance: float
             return Descent(point + step, inverse)
         moves = objective.margins(step[None])[0]
         reach = abs(moves).max()
-        if tolerance and reach < 0.01 and _is_negligible(step, point, penalties, reach, tolerance):
+        if tolerance and reach < 0.01 and is_negligible(step, point, penalties, reach, tolerance):
+            # Confident mistakes can cancel in the gradient, and leave a step of 0 that is no proof.
+            residuals, _ = objective.derivatives(margins)
+            noise = EPSILON * np.linalg.norm(residuals) * inverse.diagonal().max()
+            if noise > tolerance * max(float(np.linalg.norm(point)), 1):
+                break
             return Descent(point + step, inverse)
         if reach > _SAFE_MOVE:
             length = _step_length(
@@ -56,10 +64,10 @@ def newton(objective: Objective, penalty: float, point: Floats, tolerance: float
         else:  # afresh, so that rounding in the margins does not build up
             point = point + step
             margins = objective.margins(point[None])[0]
-    return Descent(point, None)
+    return Descent(point, None, step)
 
 
-def _is_negligible(
+def is_negligible(
     step: Floats, point: Floats, penalties: Floats, reach: float, tolerance: float
 ) -> bool:
     if reach < 1e-14:  # the slopes are 0 to rounding, and have no relative error

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices, Mask, slices
+from ridged.compute.arrays import EPSILON, Floats, Indices, Mask, slices
 from ridged.compute.parallel import spread
 
 _BLOCK_ROWS = 256  # the margins of a block, for a few hundred fits, stay in cache
@@ -43,11 +43,18 @@ class Objective:
         penalties: Floats,
         live: Mask,
         imputation: Imputation | None = None,
+        gauge: Floats | None = None,
     ) -> None:
-        """`blocks` and `offset` are signed. Coordinates that are not `live` in a split stay 0."""
+        """`blocks` and `offset` are signed. Coordinates that are not `live` in a split stay 0.
+
+        The error of the free coordinates is judged beside √(Σ gauge·x²), if that is under 1.
+        """
+        self._gauge = gauge
         self.offset, self.weights, self.penalties, self.live = offset, weights, penalties, live
         self.size: int = penalties.shape[1]
         self._imputation, self._has_offset = imputation, bool(offset.any())
+        # Offsets can make confident mistakes, whose residuals hide a smaller gradient.
+        self._least_drift = EPSILON * np.linalg.norm(weights[0]) if self._has_offset else 0.0
         self._free = np.flatnonzero(penalties[0] == 0)
         self.certifiable = len(self._free) <= _MOST_FREE
         self._reciprocals = live / np.where(penalties > 0, penalties, np.inf)
@@ -76,16 +83,24 @@ class Objective:
         """The pilot's margins without the offset, with a row per point."""
         return np.hstack([points @ block.signed[: self.size] for block in self._blocks])
 
+    def rows(self) -> Floats:
+        """The pilot's signed rows, as a new matrix."""
+        return np.vstack([block.signed[: self.size].T for block in self._blocks])
+
+    def derivatives(self, margins: Floats) -> tuple[Floats, Floats]:
+        """Each row's weighted residual and curvature, for the pilot."""
+        margins = margins + self.offset
+        small = np.exp(-abs(margins))
+        residuals = self.weights[0] * np.where(margins > 0, small, 1) / (1 + small)
+        return residuals, self.weights[0] * small / (1 + small) ** 2
+
     def loss(self, margins: Floats) -> float:
         margins = margins + self.offset
         return float(self.weights[0] @ (np.log1p(np.exp(-abs(margins))) - np.minimum(margins, 0)))
 
     def expansion(self, margins: Floats) -> tuple[Floats, Floats, float]:
         """The gradient and Hessian of the pilot's loss, and its rows' total curvature."""
-        margins = margins + self.offset
-        small = np.exp(-abs(margins))
-        residuals = self.weights[0] * np.where(margins > 0, small, 1) / (1 + small)
-        curvatures = self.weights[0] * small / (1 + small) ** 2
+        residuals, curvatures = self.derivatives(margins)
         roots = np.sqrt(curvatures)
 
         def expand(run: slice) -> Floats:
@@ -122,7 +137,8 @@ class Objective:
             drift = np.linalg.norm(gradients[:, self._free], axis=1)
             least = _least_eigenvalues(curvatures[:, 1:].reshape(-1, count, count))
             bounds += drift * np.sqrt(curvatures[:, 0] / least)
-            settled = (drift <= tolerance * least) & (least > 0)
+            sizes = 1 if self._gauge is None else np.sqrt(points**2 @ self._gauge).clip(max=1)
+            settled = (drift + self._least_drift <= tolerance * least * sizes) & (least > 0)
         norms = np.sqrt(np.vecdot(pull, points))
         return gradients, settled & (bounds <= 2 * lambdas * tolerance * norms)
 

@@ -7,7 +7,7 @@ a coefficient on each missing-value indicator.
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask
-from ridged.compute.logistic.alone import null_point
+from ridged.compute.logistic.alone import free_gauge, null_point
 from ridged.compute.logistic.objective import Imputation, Objective
 from ridged.compute.logistic.waves import solve_grid
 from ridged.compute.routes import Route
@@ -64,13 +64,15 @@ def _objective(route: Route, splits: list[int]) -> Objective:
         [(own.penalties * (own.scales / whole.scales) ** 2)[columns] for own in scalings]
     )
     fills = np.array([((own.means - whole.means) / whole.scales)[incomplete] for own in scalings])
+    penalties = np.hstack([np.zeros((len(scalings), lead)), penalties])
     return Objective(
         [block for part in parts for block in part],
         signs * sample.offset,
         np.vstack([weights.mean(axis=0), weights]),  # the pilot is the average fold
-        np.hstack([np.zeros((len(scalings), lead)), penalties]),
+        penalties,
         np.hstack([np.ones((len(scalings), lead), bool), live]),
         Imputation(lead + columns.searchsorted(incomplete), fills) if incomplete.size else None,
+        free_gauge(route, WHOLE, penalties[0]),
     )
 
 
