@@ -8,7 +8,8 @@ from ridged.compute import leave_one_out
 from ridged.compute.design import Design
 from ridged.compute.problem import Problem, Sample
 from tests.support import oracle
-from tests.support.datasets import make
+from tests.support.calls import given
+from tests.support.datasets import dealt, make
 from tests.support.oracle import assert_close
 
 BINOMIAL = {"family": "binomial"}
@@ -156,3 +157,15 @@ def test_a_small_unpenalised_slope_has_six_digits(api):
     path = api.path(data, [1000, 100, 1], **options)
     for penalty, found in zip(path["lambdas"], path["standardized_coefficients"], strict=True):
         assert_close(found, oracle.fit(data, penalty, **options).standardized, 1e-6)
+
+
+@pytest.mark.parametrize("value", [99999999, 1e11])
+def test_the_automatic_grid_ends_where_fits_can_be_certified(api, value):
+    data = plain("binomial")
+    data["X"][data["y"].argmax(), [0, 2]] = value
+    curve = api.cv(data, validation=given(dealt(data)), include=["path"], **BINOMIAL)
+    for path in (api.path(data, **BINOMIAL), curve["path"]):
+        expected, _ = exact(data, path["lambdas"][-1], **BINOMIAL)
+        scales = data["X"].std(axis=0)
+        assert_close(path["standardized_coefficients"][-1], expected * scales, 1e-6)
+    assert len(curve["lambdas"]) < 100 or value < 1e11

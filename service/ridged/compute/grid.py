@@ -1,14 +1,18 @@
 """Choosing λ from the data: the automatic grid, and the λ that gives a model of a stated size."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
 from ridged.compute.arrays import Floats
+from ridged.compute.logistic import Uncertified
 from ridged.compute.solution import Fit
 from ridged.compute.solver import Solver
 from ridged.compute.splits import WHOLE
 from ridged.errors import NotConverged, Overflow, Separation, Unreachable
+
+Result = TypeVar("Result")
 
 AUTOMATIC_COUNT = 100
 _MARGIN = 1000.0  # beyond the spectrum, where the fit is within 0.1% of its limit
@@ -16,6 +20,26 @@ _MOST_DECADES = 150
 
 
 def automatic_grid(solver: Solver) -> Floats:
+    """The spectrum's grid, as far down as all rows can be fitted."""
+    lambdas = spectrum_grid(solver)
+    if solver.route.problem.family == "gaussian":
+        return lambdas
+    return while_certified(solver.fit, lambdas)[0]
+
+
+def while_certified(solve: Callable[[Floats], Result], lambdas: Floats) -> tuple[Floats, Result]:
+    """The start of a descending grid on which `solve` succeeds, and its result there."""
+    while True:
+        try:
+            return lambdas, solve(lambdas)
+        except Uncertified as failure:
+            # A decade clear of the failure, since other folds and other starts fail near it.
+            lambdas = lambdas[lambdas > 10 * failure.penalty]
+            if not (failure.penalty and lambdas.size):
+                raise
+
+
+def spectrum_grid(solver: Solver) -> Floats:
     smallest, largest = _spectrum_range(solver)
     return np.geomspace(largest * _MARGIN, smallest / _MARGIN, AUTOMATIC_COUNT)
 

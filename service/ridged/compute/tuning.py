@@ -6,7 +6,7 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
 from ridged.compute.curve import Curve
-from ridged.compute.grid import automatic_grid
+from ridged.compute.grid import spectrum_grid, while_certified
 from ridged.compute.measures import Measure
 from ridged.compute.solver import Solver
 from ridged.errors import NotConverged, Overflow
@@ -31,10 +31,20 @@ class Validator(Protocol):
 def cross_validate(validator: Validator, measure: Measure, lambdas: Floats | None) -> Curve:
     """The curve at `lambdas` in the order given, or on the automatic grid."""
     if lambdas is None:
-        curve = _checked(validator.curve(automatic_grid(validator.solver), measure))
-        return _extended(validator, measure, curve)
+        return _automatic(validator, measure)
     distinct, order = np.unique(-lambdas, return_inverse=True)
     return _checked(validator.curve(-distinct, measure)).at(order)
+
+
+def _automatic(validator: Validator, measure: Measure) -> Curve:
+    grid = spectrum_grid(validator.solver)
+    lambdas, curve = while_certified(lambda some: validator.curve(some, measure), grid)
+    if len(lambdas) < len(grid):  # the refit on all rows may give out sooner than the folds
+        lambdas, _ = while_certified(validator.solver.fit, lambdas)
+        curve = curve.at(np.arange(len(lambdas)))
+        if curve.edge < 0:
+            return _checked(curve)
+    return _extended(validator, measure, _checked(curve))
 
 
 def _extended(validator: Validator, measure: Measure, curve: Curve) -> Curve:
