@@ -79,12 +79,14 @@ def blank_out(cells: Cells, markers: Sequence[str]) -> None:
 
 
 def _tidied(texts: pa.Array) -> pa.Array:
-    """Without the differences that cannot be seen: padding, line ends and composed accents."""
+    """Without the differences that cannot be seen: in padding, spaces, line ends and accents."""
     texts = pc.utf8_trim_whitespace(texts.fill_null(""))
     characters = texts.buffers()[2].to_pybytes() if len(texts) else b""
     if b"\r" in characters:
         texts = pc.replace_substring_regex(texts, "\r\n?", "\n")
-    return texts if characters.isascii() else pc.utf8_normalize(texts, "NFC")
+    if characters.isascii():
+        return texts
+    return pc.utf8_normalize(pc.replace_substring(texts, "\xa0", " "), "NFC")
 
 
 def _read_plain(numerals: pa.Array) -> tuple[Kinds, Floats]:

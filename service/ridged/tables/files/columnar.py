@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from ridged.compute.arrays import Floats
 from ridged.errors import UnreadableFile
 from ridged.notices import per_column
+from ridged.tables.files.arrow_size import FILE_MAGIC, check_unpacked_size
 from ridged.tables.files.formats import damaged
 from ridged.tables.files.grid import (
     EXACT_INTEGERS,
@@ -54,7 +55,8 @@ def open_parquet(path: Path, limits: Limits) -> Grid:
 def open_arrow(path: Path, limits: Limits) -> Grid:
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    open_reader = pa.ipc.open_file if mapped[:6] == b"ARROW1" else pa.ipc.open_stream
+    check_unpacked_size(pa.py_buffer(mapped), limits)
+    open_reader = pa.ipc.open_file if mapped[:8] == FILE_MAGIC else pa.ipc.open_stream
     with _refusing_damage("Arrow file"):
         schema = open_reader(pa.py_buffer(mapped)).schema
 

@@ -26,7 +26,7 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
             f"{quoted(separator)} cannot separate cells. Set separator to one ASCII character "
             "other than a quote, or to tab, space, comma or semicolon."
         )
-    lines = [line for line in text.splitlines() if line.strip(" ")]
+    lines = [line for line in text.replace("\0", "").splitlines() if line.strip(" ")]
     lines = [line for line in lines if not line.startswith("#")] or lines
     lines = _shortened(lines[:_SAMPLE_LINES])
     found = (

@@ -72,7 +72,8 @@ def _decimal_marks(done: Conversion, column: Column) -> Iterator[Notice]:
                 f"{_cell(column, cell)} may be a fraction or thousands, and nothing in the file "
                 'settles which. Set decimal to the file\'s decimal mark, "." or ",".'
             )
-        if shown < counts[kind] if thousands else not settled and separator != ",":
+        slender = shown < counts[kind] if thousands else not settled and separator != ","
+        if slender:
             other = "," if column.decimal == "." else "."
             message = (
                 f"{_cell(column, cell)} was read as {'thousands' if thousands else 'a fraction'}. "

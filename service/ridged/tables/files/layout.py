@@ -164,9 +164,8 @@ def _without_header(rows: Sequence[Row]) -> Layout:
 
 def _with_header(rows: Sequence[Row], options: ReadOptions) -> Layout:
     header, *data = rows
-    names, notices = list(map(tidy, header.cells)), []
-
     value_columns, length = _value_columns(data), _usual_length(data)
+    names, notices = _uncommented(list(map(tidy, header.cells)), length), []
     if length == len(names) + 1 and _lead_with_row_names(data, length):
         names.insert(0, "")
         message = (
@@ -184,14 +183,20 @@ def _with_header(rows: Sequence[Row], options: ReadOptions) -> Layout:
     return Layout(names, header.line, first_line, value_columns, notices)
 
 
+def _uncommented(names: list[str], length: int) -> list[str]:
+    """NumPy puts `#` before its header, which between spaces looks like one name more."""
+    return names[1:] if names[0] == "#" and len(names) == length + 1 > 1 else names
+
+
 def _lead_with_row_names(data: Sequence[Row], length: int) -> bool:
     labels = {row.cell(0) for row in data}
     return len(labels) == len(data) and any(row.cell(length - 1) for row in data)
 
 
 def _holds_units(row: Row, value_columns: set[int]) -> bool:
-    misplaced = sum(is_word(row.cell(column)) for column in value_columns)
-    return misplaced > 1 and not any(map(is_value, row.filled[:_SAMPLE_COLUMNS]))
+    if len(value_columns) < 2 or any(map(is_value, row.filled[:_SAMPLE_COLUMNS])):
+        return False
+    return any(is_word(row.cell(column)) for column in value_columns)
 
 
 def _doubts(first: Row, layout: Layout) -> list[Notice]:
@@ -211,10 +216,10 @@ def _doubts(first: Row, layout: Layout) -> list[Notice]:
 
 
 def _could_be_note(row: Row, width: int) -> bool:
-    sparse = len(row.filled) <= max(1, width // 2) or len(row.cells) != width
+    ragged, sparse = len(row.cells) != width, len(row.filled) <= max(1, width // 2)
     if _PROSE.match(row.filled[0]):
-        return sparse or row.is_wordy
-    return sparse and is_word(row.filled[0]) and not any(map(is_value, row.filled))
+        return ragged or sparse or row.is_wordy
+    return is_word(row.filled[0]) and (ragged or (sparse and not any(map(is_value, row.filled))))
 
 
 def _stands_out(row: Row, above: Row, tail: Sequence[Row], layout: Layout) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ridged.errors import UnreadableFile
 from ridged.tables.files.dialect import Dialect
 
-_LONGEST_LINE, _LONGEST_CELL = 32 << 20, 1 << 20
+_LONGEST_LINE, _LONGEST_CELL, _MOST_CELL_LINES = 32 << 20, 1 << 20, 5000
 
 
 class Pieces:
@@ -43,7 +43,9 @@ class Pieces:
         return match.end() if match else 0
 
     def _rest_of_record(self, opened: bytes, offset: int) -> bytes:
-        while len(opened) < _LONGEST_CELL and (line := read_line(self._file)):
+        for _ in range(_MOST_CELL_LINES):
+            if len(opened) > _LONGEST_CELL or not (line := read_line(self._file)):
+                break
             opened += line
             if self._quote in line and self._scan(opened) == len(opened):
                 return opened

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ridged.tables.files.tally import Tally
 from ridged.tables.table import ColumnType
 
 Counts = Sequence[int]  # of one column, by kind
+Choice = TypeVar("Choice")
 
 # What is not a finite number under each decimal mark, and not missing either.
 _NEVER_NUMBERS = list(range(Kind.INFINITE, Kind.MARKER))
@@ -51,23 +53,25 @@ def decide(grid: Grid, tally: Tally, options: ReadOptions) -> Plan:
     counts = tally.counts.tolist()
     columns = _typed_columns(grid, counts, options)
     numeric, dated = (_having(columns, kind, len(counts)) for kind in ("numeric", "datetime"))
-    comma = _agreed(tally, numeric, Kind.COMMA, Kind.POINT)
-    decimal = options.decimal or (None if comma is None else "," if comma else ".")
-    day_first = options.day_first
-    if day_first is None:
-        day_first = _agreed(tally, dated, Kind.DAY_FIRST, Kind.MONTH_FIRST)
+    firm = [_firm_decimal(own) for own in counts]
+    shown = [_own_decimal(own) for own in counts]
+    decimal = options.decimal or _agreed(firm, numeric) or _agreed(shown, numeric)
+    orders = [_own_day_first(own) for own in counts]
+    day_first = _agreed(orders, dated) if options.day_first is None else options.day_first
     continental = decimal == "," or grid.separator == ";"
     markers = tally.markers_in(numeric)
 
     def spelled(column: Column) -> Column:
-        own = counts[column.position]
+        place = column.position
         if column.type == "numeric":
-            return _with_decimal(column, own, options.decimal or _own_decimal(own) or decimal)
+            mark = options.decimal or firm[place] or decimal or shown[place] or "."
+            typos = any(counts[place][kind] for kind in TYPOS[mark])
+            return column._replace(decimal=mark, keeps_text=typos)
         if column.type == "datetime":
-            shown = _prevails(own, Kind.DAY_FIRST, Kind.MONTH_FIRST)
-            dotted = tally.first.get((column.position, Kind.AMBIGUOUS_DATE))
-            custom = continental or bool(dotted and "." in dotted.text[:3])
-            return _with_order(column, own, [options.day_first, shown, day_first, custom])
+            doubtful = tally.first.get((place, Kind.AMBIGUOUS_DATE))
+            custom = continental or bool(doubtful and "." in doubtful.text[:3])
+            evidence = [options.day_first, orders[place], day_first, custom]
+            return column._replace(order=_order(counts[place], evidence))
         return column if column.declared else column._replace(markers=markers)
 
     return Plan(list(map(spelled, columns)), decimal, day_first)
@@ -118,15 +122,10 @@ def _having(columns: Sequence[Column], kind: ColumnType, width: int) -> Mask:
     return mask
 
 
-def _prevails(counts: Counts, one: Kind, other: Kind) -> bool | None:
-    return None if counts[one] == counts[other] else counts[one] > counts[other]
-
-
-def _agreed(tally: Tally, columns: Mask, one: Kind, other: Kind) -> bool | None:
-    """Whether `one` prevails, if all the columns in which either does agree."""
-    lead = tally.counts[columns, one] - tally.counts[columns, other]
-    for_one, for_other = bool((lead > 0).any()), bool((lead < 0).any())
-    return None if for_one == for_other else for_one
+def _agreed(choices: Sequence[Choice | None], columns: Mask) -> Choice | None:
+    """The choice of all those columns that show one, if it is the same."""
+    made = set(compress(choices, columns)) - {None}
+    return made.pop() if len(made) == 1 else None
 
 
 def _own_decimal(counts: Counts) -> DecimalMark | None:
@@ -135,14 +134,20 @@ def _own_decimal(counts: Counts) -> DecimalMark | None:
     return "," if counts[Kind.COMMA] > counts[Kind.POINT] else "."
 
 
-def _with_decimal(column: Column, counts: Counts, decimal: DecimalMark | None) -> Column:
-    mark = decimal or "."
-    return column._replace(decimal=mark, keeps_text=any(counts[kind] for kind in TYPOS[mark]))
+def _firm_decimal(counts: Counts) -> DecimalMark | None:
+    """One slip of 1,5 among many like 1.234 is too little to turn those into thousands."""
+    if (mark := _own_decimal(counts)) == ",":
+        return mark if counts[Kind.COMMA] >= counts[Kind.AMBIGUOUS_POINT] else None
+    return mark if counts[Kind.POINT] >= counts[Kind.AMBIGUOUS_COMMA] else None
 
 
-def _with_order(column: Column, counts: Counts, day_first: Sequence[bool | None]) -> Column:
+def _own_day_first(counts: Counts) -> bool | None:
+    days, months = counts[Kind.DAY_FIRST], counts[Kind.MONTH_FIRST]
+    return None if days == months else days > months
+
+
+def _order(counts: Counts, day_first: Sequence[bool | None]) -> Order:
     """`day_first` holds the evidence, strongest first."""
     if 2 * counts[Kind.HOUR_FIRST] >= max(1, sum(counts[DATES])):
-        return column._replace(order="hour")
-    chosen = next(choice for choice in day_first if choice is not None)
-    return column._replace(order="day" if chosen else "month")
+        return "hour"
+    return "day" if next(choice for choice in day_first if choice is not None) else "month"
