@@ -95,6 +95,16 @@ class Unreachable(InvalidRequest):
     """No λ gives the size of model that was asked for."""
 
 
+class Divergence(InvalidRequest):
+    def __init__(self, learner: int, n: int, rate: float) -> None:
+        super().__init__(
+            f"Gradient descent would diverge: one of the samples of {n:,} points needs a learning "
+            f"rate below {rate:.3g}, and others may need less. Lower it. For a polynomial, any "
+            "rate below 1 / (degree + 1 + λ/n) is safe.",
+            at=pointer("learners", learner, "learning_rate"),
+        )
+
+
 class WorkerLost(RidgedError):
     code = "worker_lost"
 
