@@ -26,7 +26,7 @@ def described(name: str, operation: Operation) -> dict[str, Any]:
     """The arguments that document an operation's route."""
     file = {"schema": {"type": "string", "format": "binary"}}
     return {
-        "operation_id": name,
+        "operation_id": name.replace("/", "_").replace("-", "_"),
         "summary": operation.summary,
         "description": getdoc(operation.run),
         "response_model": operation.answer,

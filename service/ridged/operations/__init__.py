@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, upload
+from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, studies, upload
 from ridged.operations.context import Context
 from ridged.operations.replies import JSON, Reply
 from ridged.schemas import answers, examples, predictions, requests, wire
+from ridged.schemas import studies as study_schemas
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,20 @@ OPERATIONS = {
         requests.StandardizeRequest,
         answers.StandardizeAnswer,
         examples.STANDARDIZE,
+    ),
+    "studies/bias-variance": Operation(
+        "Simulate bias and variance",
+        studies.bias_variance,
+        study_schemas.BiasVarianceRequest,
+        study_schemas.BiasVarianceAnswer,
+        study_schemas.BIAS_VARIANCE,
+    ),
+    "studies/overfitting": Operation(
+        "Simulate overfitting",
+        studies.overfitting,
+        study_schemas.OverfittingRequest,
+        study_schemas.OverfittingAnswer,
+        study_schemas.OVERFITTING,
     ),
 }
 

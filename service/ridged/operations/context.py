@@ -21,14 +21,17 @@ class Context:
         remedy = "Send fewer rows or columns, or leave out a column of many levels."
         self.limits.check("max_cells", cells, "rows × columns", remedy)
 
-    def admit(self, *, flops: float, answer_numbers: int) -> None:
+    def admit(self, *, flops: float, answer_numbers: int, remedy: str = "") -> None:
         """Refuse a job that is past the limits, before any of it is done."""
         self.limits.check(
             "max_answer_numbers",
             answer_numbers,
             "numbers in its answer",
-            "Ask for fewer λ or fewer included parts.",
+            remedy or "Ask for fewer λ or fewer included parts.",
         )
         self.limits.check(
-            "max_work", flops, "estimated operations", "Use fewer folds, λ, rows or columns."
+            "max_work",
+            flops,
+            "estimated operations",
+            remedy or "Use fewer folds, λ, rows or columns.",
         )
