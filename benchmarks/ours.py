@@ -13,6 +13,7 @@ from ridged.compute.design import Design
 from ridged.compute.folds import Folds
 from ridged.compute.leave_one_out import LeaveOneOut
 from ridged.compute.measures import FAMILY_MEASURES, Decision, Measure
+from ridged.compute.partitions import Partition
 from ridged.compute.problem import Problem, Sample
 from ridged.compute.tuning import Validator, cross_validate
 from tests.support.calls import JSON, dumps, given
@@ -22,7 +23,9 @@ def validator_for(job: Job) -> Validator:
     n, p = job.X.shape
     sample = Sample(Design(job.X), job.y, np.ones(n), np.zeros(n))
     problem = Problem(sample, job.case.family, np.ones(p))
-    return LeaveOneOut(problem) if job.case.method == "loo" else Folds(problem, job.folds)
+    return (
+        LeaveOneOut(problem) if job.case.method == "loo" else Folds(problem, [Partition(job.folds)])
+    )
 
 
 def in_process(job: Job) -> Curve:

@@ -79,6 +79,7 @@ class NotConverged(RidgedError):
             "classes are almost separated, or some values are extreme. Use a larger λ.",
             at="/data",
         )
+        self.penalty = penalty
 
 
 class Separation(RidgedError):

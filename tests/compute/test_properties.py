@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from ridged.compute.design import Design
 from ridged.compute.leave_one_out import LeaveOneOut
 from ridged.compute.measures import Decision, Measure
+from ridged.compute.partitions import Partition, shuffled_folds
 from ridged.compute.problem import Problem, Sample
 from ridged.compute.solver import make_solver
-from ridged.compute.splits import Splits, shuffled_folds
+from ridged.compute.splits import Splits
 from ridged.errors import Separation
 from tests.support import oracle
 from tests.support.datasets import ACCURACY, FAMILIES, dealt, make, rows_of
@@ -47,7 +48,7 @@ grids = st.lists(st.integers(-20, 40), min_size=1, max_size=8, unique=True).map(
 def test_each_split_equals_a_refit(case, lambdas, k):
     problem, data, options = case
     folds = dealt(data, k)
-    solver = make_solver(problem, Splits.holding_out(folds, np.arange(k)))
+    solver = make_solver(problem, Splits.holding_out(Partition(folds), np.arange(k)))
     try:
         with np.errstate(all="ignore"):
             solutions = [*solver.held_out(lambdas), solver.fit(lambdas).solution]

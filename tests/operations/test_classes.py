@@ -57,7 +57,7 @@ def test_a_class_that_a_training_fold_would_lack_is_named(api):
     assert problem["errors"][0]["pointer"] == "/data/y/9"
     data["y"][8] = "rare"
     problem = api.refusal("cv", data, validation=given(list("aaabbbcccc")), **BINOMIAL)
-    assert 'Fold "c" holds every row of class "rare"' in problem["detail"]
+    assert 'fold "c" lack the class "rare"' in problem["detail"]
 
 
 @pytest.mark.parametrize("penalty", [1, 1e-3, 1e-10, 1e-40])

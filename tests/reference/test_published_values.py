@@ -110,3 +110,37 @@ def test_prostate(api, reference):
     correlations = api.call("standardize", train, include=["correlations"])["correlations"]
     for index, row in enumerate(book["correlation"]["published_lower"], 1):
         assert correlations[index][:index] == pytest.approx(row, abs=5e-4)
+
+
+def uploaded(api, reference, name, **roles):
+    response = api.client.post("/v1/datasets", content=(reference / name).read_bytes())
+    return {"dataset": response.json()["id"], **roles}
+
+
+@pytest.mark.parametrize(
+    ("name", "roles"),
+    [
+        ("oliveoil", {"target": ["yellow", "green", "brown", "glossy", "transp", "syrup"]}),
+        ("vowel", {"target": "y", "exclude": ["is_train"]}),
+    ],
+)
+def test_glmnet_with_several_outputs(api, reference, name, roles):
+    case = expected(reference, "expected/glmnet.json")[name]
+    data = uploaded(api, reference, f"tables/{case['file']}", **roles)
+    folds = np.arange(api.client.get(f"/v1/datasets/{data['dataset']}").json()["rows"]) % 5
+    answer = api.cv(
+        data, case["lambdas"], family=case["family"], validation=given(folds), include=["path"]
+    )
+    found = np.dstack([answer["path"]["intercepts"], answer["path"]["coefficients"]])
+    for ours, theirs in zip(found, case["intercept_then_coefficients"], strict=True):
+        assert_close(ours, theirs, 1e-6)
+    assert answer["mean"] == pytest.approx(case["mean"], rel=1e-6)
+    assert answer["standard_error"] == pytest.approx(case["standard_error"], rel=1e-5)
+
+
+def test_filip_through_a_polynomial_basis(api, reference):
+    case = expected(reference, "nist/certified.json")["Filip"]
+    data = uploaded(api, reference, "nist/Filip.csv", target="y")
+    model = api.fit(data, 0, basis={"kind": "polynomial", "degree": 10})["model"]
+    certified = [float(value) for value in case["coefficients"]]
+    assert [model["intercept"], *model["coefficients"]] == pytest.approx(certified, rel=1e-7, abs=0)

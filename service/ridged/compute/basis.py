@@ -57,12 +57,12 @@ class Basis:
 
     def least_squares(self, lambdas: Floats) -> Floats:
         """The solution's component along each direction."""
-        products, curvatures = self.products[:, None], self.curvatures(lambdas)
+        products, curvatures = self.products[..., None], self.curvatures(lambdas)
         if self.correction is not None:
             # It is proportional to the solution at λ = 0, which can be huge along the weakest
             # direction. So it fades as fast as that direction shrinks.
             kept = (self.squares[:, None] / curvatures).min(axis=0, initial=1)
-            products = products + self.correction[:, None] * kept
+            products = products + self.correction[..., None] * kept
         return products / curvatures
 
 
@@ -122,7 +122,7 @@ def _separate(axes: Axes, penalties: Floats) -> tuple[Axes, Floats]:
     directions[free, rank:] = -(right[:rank].T / free_lengths) @ (
         inside.T @ root[:, ~free] @ vectors
     )
-    target = np.concatenate([axes.target @ inside, axes.target @ outside @ rotation])
+    target = np.concatenate([axes.target @ inside, axes.target @ outside @ rotation], axis=-1)
     shared = np.where(np.arange(len(root)) < rank, 0, least)
     return Axes(directions, np.concatenate([free_lengths, lengths]), target), shared
 

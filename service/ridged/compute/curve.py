@@ -1,11 +1,14 @@
 """The cross-validated error at each λ, and the λ that it selects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
+
+Rule = Literal["min", "1se"]
 
 _TIE = 1e-12  # means that differ by less, relatively, differ by the order of their sums
 
@@ -39,6 +42,17 @@ class Tally:
         return np.sqrt(self.scatter / self.weight / (self.count - 1))
 
 
+class RowErrors(NamedTuple):
+    """Of some rows that are each a fold."""
+
+    tally: Tally
+    kept: Floats
+
+    @classmethod
+    def of(cls, errors: Floats, weights: Floats, *, keep: bool) -> "RowErrors":
+        return cls(Tally.of(errors, weights), errors if keep else errors[:0].copy())
+
+
 @dataclass(frozen=True)
 class Curve:
     lambdas: Floats
@@ -46,6 +60,28 @@ class Curve:
     standard_error: Floats
     fold_errors: Floats  # a row per fold, if they were kept; NaN for a fold without a score
     sign: int  # makes smaller better
+
+    @classmethod
+    def of_rows(cls, lambdas: Floats, parts: Iterable[RowErrors]) -> "Curve":
+        tallies, errors = zip(*parts, strict=True)
+        tally = Tally.merged(tallies)
+        return cls(lambdas, tally.mean, tally.standard_error, np.vstack(errors), 1)
+
+    @classmethod
+    def of_folds(cls, lambdas: Floats, errors: Floats, weights: Floats, sign: int) -> "Curve":
+        """Only a measure that ranks rows can leave a fold without a score."""
+        scored = ~np.isnan(errors[:, 0]) | (sign > 0)
+        tally = Tally.of(errors[scored], weights[scored])
+        return cls(lambdas, tally.mean, tally.standard_error, errors, sign)
+
+    @classmethod
+    def averaged(cls, repeats: Sequence["Curve"]) -> "Curve":
+        if len(repeats) == 1:
+            return repeats[0]
+        mean = np.mean([curve.mean for curve in repeats], axis=0)
+        variance = np.mean([curve.standard_error**2 for curve in repeats], axis=0)
+        errors = np.vstack([curve.fold_errors for curve in repeats])
+        return cls(repeats[0].lambdas, mean, np.sqrt(variance), errors, repeats[0].sign)
 
     def at(self, order: Indices) -> "Curve":
         parts = (self.lambdas, self.mean, self.standard_error)
@@ -73,6 +109,9 @@ class Curve:
     @property
     def lambda_1se(self) -> float:
         return self._largest_within(self.standard_error[self.lambdas == self.lambda_min][0])
+
+    def selected(self, rule: Rule) -> float:
+        return self.lambda_min if rule == "min" else self.lambda_1se
 
     @property
     def edge(self) -> int:

@@ -48,6 +48,10 @@ class Design:
         values = self._values  # `take` is quicker, but would first copy all of a strided view
         return values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
 
+    def take(self, rows: Indices) -> "Design":
+        """The design of some rows."""
+        return assembled(len(rows), self.p, lambda some: self.rows(rows[some]))
+
     def _run(self, run: slice) -> Floats:
         return self._values[run]
 

@@ -1,13 +1,15 @@
-"""Validation by refitting: each fold is scored by a fit to the other rows."""
+"""Validation by refitting: each fold is scored by a fit to its training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, slices
-from ridged.compute.curve import Curve, Tally
+from ridged.compute.curve import Curve, RowErrors
 from ridged.compute.measures import Measure
 from ridged.compute.parallel import spread
+from ridged.compute.partitions import Partition
 from ridged.compute.problem import Problem
 from ridged.compute.routes import batch_size
 from ridged.compute.solution import Solution
@@ -16,29 +18,30 @@ from ridged.compute.splits import Splits
 
 
 class Folds:
-    def __init__(self, problem: Problem, fold_of_row: Indices) -> None:
-        """Folds are numbered from 0, and none is empty."""
-        self._problem, self.fold_of_row = problem, fold_of_row
-        self._weights = np.bincount(fold_of_row, problem.sample.weights).astype(float)
-        folds = np.arange(len(self._weights))
-        self._batches = [folds[run] for run in slices(len(folds), batch_size(problem))]
-        self.solver = self._solver(self._batches[0])  # the only one kept; it serves the refit too
+    def __init__(self, problem: Problem, repeats: Sequence[Partition]) -> None:
+        self._problem, self._repeats = problem, repeats
+        # The only solver that is kept. It serves the refit too.
+        self.solver = self._solver(repeats[0], self._batches(repeats[0])[0])
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
-        errors = np.vstack([self._errors(solver, lambdas, measure) for solver in self._solvers()])
-        scored = ~np.isnan(errors[:, 0]) | (measure.loss is not None)
-        tally = Tally.of(errors[scored], self._weights[scored])
-        return Curve(lambdas, tally.mean, tally.standard_error, errors, measure.sign)
+        return Curve.averaged([self._curve(each, lambdas, measure) for each in self._repeats])
 
     def predictors(self, penalty: float) -> Floats:
-        predictors = self._problem.sample.offset.copy()
-        for solver in self._solvers():
+        """Of the first repeat."""
+        sample = self._problem.sample
+        predictors = np.full(sample.y.shape, np.nan)
+        for solver in self._solvers(self._repeats[0]):
             splits = solver.route.splits
             solutions = solver.held_out(np.array([penalty]))
             for split, solution in zip(splits.held_out, solutions, strict=True):
                 rows = splits.test_rows(split)
-                predictors[rows] += solution.predict(rows)[:, 0]
+                predictors[..., rows] = solution.predict(rows)[..., 0] + sample.offset[rows]
         return predictors
+
+    def _curve(self, partition: Partition, lambdas: Floats, measure: Measure) -> Curve:
+        errors = [self._errors(solver, lambdas, measure) for solver in self._solvers(partition)]
+        weights = np.bincount(partition.fold_of_row + 1, self._problem.sample.weights)[1:]
+        return Curve.of_folds(lambdas, np.vstack(errors), weights.astype(float), measure.sign)
 
     def _errors(self, solver: Solver, lambdas: Floats, measure: Measure) -> Floats:
         route, sample = solver.route, self._problem.sample
@@ -47,17 +50,43 @@ class Folds:
             split, solution = pair
             known = route.squared_error(split, solution) if measure.name == "mse" else None
             if known is not None:
-                return known
+                return measure.pool(known)
             return measure.score(sample, route.splits.test_rows(split), solution)
 
         pairs = list(zip(route.splits.held_out, solver.held_out(lambdas), strict=True))
-        size = len(pairs[0][1].coordinates) + 20
-        flops = 2.0 * sample.design.n / len(self._weights) * size * len(lambdas)
+        rows, first = sample.design.n / self._repeats[0].count, pairs[0][1]
+        flops = 2.0 * rows * (first.coordinates.size + 20 * first.levels.size)
         return np.array(list(spread(score, pairs, flops=flops)))
 
-    def _solvers(self) -> Iterator[Solver]:
-        yield self.solver
-        yield from map(self._solver, self._batches[1:])
+    def _solvers(self, partition: Partition) -> Iterator[Solver]:
+        for index, folds in enumerate(self._batches(partition)):
+            kept = index == 0 and partition is self._repeats[0]
+            yield self.solver if kept else self._solver(partition, folds)
 
-    def _solver(self, folds: Indices) -> Solver:
-        return make_solver(self._problem, Splits.holding_out(self.fold_of_row, folds))
+    def _batches(self, partition: Partition) -> list[Indices]:
+        folds = np.arange(partition.count)
+        return [folds[run] for run in slices(len(folds), batch_size(self._problem))]
+
+    def _solver(self, partition: Partition, folds: Indices) -> Solver:
+        return make_solver(self._problem, Splits.holding_out(partition, folds))
+
+
+class Holdout(Folds):
+    """Partitions of one fold, each of whose rows counts as a fold in the curve."""
+
+    def __init__(
+        self, problem: Problem, repeats: Sequence[Partition], *, keep_errors: bool
+    ) -> None:
+        super().__init__(problem, repeats)
+        self._summary = partial(RowErrors.of, keep=keep_errors)
+
+    def _curve(self, partition: Partition, lambdas: Floats, measure: Measure) -> Curve:
+        (solver,) = self._solvers(partition)
+        (solution,), rows = solver.held_out(lambdas), solver.route.splits.test_rows(1)
+        parts = measure.map_rows(
+            lambda weights, errors: self._summary(errors, weights),
+            self._problem.sample,
+            np.sort(rows),
+            solution,
+        )
+        return Curve.of_rows(lambdas, parts)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from ridged.compute.arrays import Floats
-from ridged.compute.logistic import Uncertified
+from ridged.compute.problem import LEAST_SQUARES
 from ridged.compute.solution import Fit
 from ridged.compute.solver import Solver
 from ridged.compute.splits import WHOLE
@@ -22,7 +22,7 @@ _MOST_DECADES = 150
 def automatic_grid(solver: Solver) -> Floats:
     """The spectrum's grid, as far down as all rows can be fitted."""
     lambdas = spectrum_grid(solver)
-    if solver.route.problem.family == "gaussian":
+    if solver.route.problem.family in LEAST_SQUARES:
         return lambdas
     return while_certified(solver.fit, lambdas)[0]
 
@@ -32,7 +32,7 @@ def while_certified(solve: Callable[[Floats], Result], lambdas: Floats) -> tuple
     while True:
         try:
             return lambdas, solve(lambdas)
-        except Uncertified as failure:
+        except NotConverged as failure:
             # A decade clear of the failure, since other folds and other starts fail near it.
             lambdas = lambdas[lambdas > 10 * failure.penalty]
             if not (failure.penalty and lambdas.size):

@@ -1,4 +1,4 @@
-"""The gaussian family."""
+"""The gaussian family, with one target or several."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class LeastSquares:
     def fit(self, lambdas: Floats) -> Fit:
         basis = self.route.basis(WHOLE)
         df = (basis.squares[:, None] / basis.curvatures(lambdas)).sum(axis=0)
-        squared_norms = basis.penalties @ basis.least_squares(lambdas) ** 2
+        squared_norms = np.atleast_2d(basis.penalties @ basis.least_squares(lambdas) ** 2).sum(0)
         return Fit(self._in_basis(WHOLE, lambdas), df, squared_norms)
 
     def held_out(self, lambdas: Floats) -> list[Solution]:
@@ -33,5 +33,5 @@ class LeastSquares:
 
     def _in_basis(self, split: int, lambdas: Floats) -> Solution:
         basis = self.route.basis(split)
-        levels = np.full(len(lambdas), self.route.levels[split])
-        return Solution(basis.space, levels, basis.directions @ basis.least_squares(lambdas))
+        coordinates = basis.directions @ basis.least_squares(lambdas)
+        return self.route.least_squares(split, basis.space, coordinates)

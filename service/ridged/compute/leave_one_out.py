@@ -10,13 +10,14 @@ For a row that λ = 0 interpolates, r₀ = g₀ = 0 and λ divides out. A row wi
 a leverage so near 1 that rounding swamps both sums, and is refitted instead.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ridged.compute.arrays import EPSILON, Floats, Indices, Mask, slices
-from ridged.compute.curve import Curve, Tally
+from ridged.compute.curve import Curve, RowErrors
 from ridged.compute.measures import Measure
 from ridged.compute.parallel import spread
 from ridged.compute.problem import Problem
@@ -44,40 +45,34 @@ class _Terms(NamedTuple):
 class LeaveOneOut:
     def __init__(self, problem: Problem, *, keep_errors: bool = False) -> None:
         self.solver = make_solver(problem)
-        self.fold_of_row = problem.sample.rows
         route = self.solver.route
         self._sample, self._keep_errors = problem.sample, keep_errors
         self._basis = basis = route.basis(WHOLE)
-        self._centred = problem.response - route.levels[WHOLE]
-        self._centred -= problem.intercept * np.average(self._centred, weights=self._sample.weights)
+        shares = self._sample.weights / route.totals[WHOLE]
+        self._centred = route.centred_response(WHOLE, self._sample.rows)
+        self._centred -= problem.intercept * (self._centred @ shares)[..., None]
         self._intercept_share = problem.intercept / route.totals[WHOLE]
         self._unpenalised = basis.products / basis.squares  # θ₀
         self._saturated = len(basis.squares) + problem.intercept >= problem.sample.design.n
-        self._deviation = np.sqrt(np.average(self._centred**2, weights=self._sample.weights))
+        self._deviation = np.sqrt(self._centred**2 @ shares)[..., None, None]
         self._drift = self._mean_scores()
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
-        loss = measure.loss
-        assert loss is not None
+        def score(rows: Indices, residuals: Floats) -> RowErrors:
+            errors = measure.of_rows(np.zeros(1), residuals)
+            return RowErrors.of(errors, self._sample.weights[rows], keep=self._keep_errors)
 
-        def score(rows: Indices, residuals: Floats) -> tuple[Tally, Floats]:
-            errors = loss(np.zeros(1), residuals)
-            kept = errors if self._keep_errors else np.empty((0, len(lambdas)))
-            return Tally.of(errors, self._sample.weights[rows]), kept
-
-        tallies, errors = zip(*self._map_residuals(score, lambdas), strict=True)
-        tally = Tally.merged(tallies)
-        return Curve(lambdas, tally.mean, tally.standard_error, np.vstack(errors), measure.sign)
+        return Curve.of_rows(lambdas, self._map_residuals(score, lambdas))
 
     def predictors(self, penalty: float) -> Floats:
-        parts = self._map_residuals(lambda _, residuals: residuals[:, 0], np.array([penalty]))
-        return self._sample.y - np.concatenate(parts)
+        parts = self._map_residuals(lambda _, residuals: residuals[..., 0], np.array([penalty]))
+        return self._sample.y - np.concatenate(parts, axis=-1)
 
     def _map_residuals(
         self, function: Callable[[Indices, Floats], Result], lambdas: Floats
     ) -> list[Result]:
         """`function(rows, their left-out residuals)` for each block of rows."""
-        route, doubts = self.solver.route, np.zeros(len(self.fold_of_row))
+        route, doubts = self.solver.route, np.zeros(self._sample.design.n)
         closed_form = self._closed_form(lambdas)
 
         def block(rows: Indices) -> Result:
@@ -93,7 +88,7 @@ class LeaveOneOut:
 
         def mended(rows: Indices) -> Result:
             residuals, _ = closed_form(rows)
-            residuals[np.isin(rows, worst)] = refitted[np.isin(worst, rows)]
+            residuals[..., np.isin(rows, worst), :] = refitted[..., np.isin(worst, rows), :]
             return function(rows, residuals)
 
         return list(self._map(mended, len(lambdas)))
@@ -102,7 +97,7 @@ class LeaveOneOut:
         """From rows to their left-out residuals, and an estimate of each row's relative error."""
         basis = self._basis
         rates = basis.penalties[:, None] / basis.curvatures(lambdas)
-        residual_rates = rates * self._unpenalised[:, None]
+        residual_rates = rates * self._unpenalised[..., None]
         gap_rates, top_rates = rates / basis.squares[:, None], rates.max(axis=0, initial=0)
         residual_steps, gap_steps = residual_rates * lambdas, gap_rates * lambdas
 
@@ -111,7 +106,8 @@ class LeaveOneOut:
             squares = self._squares(rows, scores)
             first = self._at_zero(rows, scores, squares)
             if self._saturated:
-                residuals, close = np.empty((len(rows), len(lambdas))), np.ones(len(rows), bool)
+                residuals = np.empty((*self._sample.outputs, len(rows), len(lambdas)))
+                close = np.ones(len(rows), bool)
             else:
                 residuals, gaps = scores @ residual_steps, squares @ gap_steps
                 residuals += first.residuals
@@ -120,7 +116,7 @@ class LeaveOneOut:
                 close = first.gaps[:, 0] < _CANCELLED
             if close.any():
                 slopes = _Terms(scores[close] @ residual_rates, squares[close] @ gap_rates)
-                residuals[close], doubts[close] = self._near_one(
+                residuals[..., close, :], doubts[close] = self._near_one(
                     rows[close], scores[close], slopes, lambdas, top_rates
                 )
             return residuals, doubts
@@ -129,10 +125,10 @@ class LeaveOneOut:
 
     def _at_zero(self, rows: Indices, scores: Floats, squares: Floats) -> _Terms:
         """r₀ and g₀, by plain subtraction."""
-        residuals = self._centred[rows] - scores @ self._unpenalised
+        residuals = self._centred[..., rows] - self._unpenalised @ scores.T
         shares = self._sample.weights[rows] * self._intercept_share
         gaps = 1 - shares - squares @ (1 / self._basis.squares)
-        return _Terms(residuals[:, None], gaps[:, None])
+        return _Terms(residuals[..., None], gaps[:, None])
 
     def _near_one(
         self, rows: Indices, scores: Floats, slopes: _Terms, lambdas: Floats, top_rates: Floats
@@ -156,11 +152,11 @@ class LeaveOneOut:
             residuals[clear] = ((plain.residuals + lambdas * slopes.residuals) / gaps)[clear]
             errors[clear] = 0
         alone = exact[:, 0] & self._is_unpenalised(squares)
-        residuals[alone] = self._lone_residuals(rows[alone], scores[alone], lambdas)
-        errors[alone] = 0
+        residuals[..., alone, :] = self._lone_residuals(rows[alone], scores[alone], lambdas)
+        errors = errors.reshape(-1, *errors.shape[-2:]).max(axis=(0, 2)) * ~alone
         if not self._saturated:  # the g₀ of a far row is real, however small
             errors[exact[:, 0] & far_rows(self.solver.route, rows)] = np.inf
-        return residuals, errors.max(axis=1)
+        return residuals, errors
 
     def _is_unpenalised(self, squares: Floats) -> Mask:
         """Whether rows lie wholly along the unpenalised directions."""
@@ -169,28 +165,28 @@ class LeaveOneOut:
     def _without_cancelling(self, rows: Indices, scores: Floats, plain: _Terms) -> _Terms:
         """r₀ and g₀ again, and exactly 0 for a row that λ = 0 interpolates."""
         if self._saturated:
-            return _Terms(np.zeros((len(rows), 1)), np.zeros((len(rows), 1)))
+            return _Terms(np.zeros_like(plain.residuals), np.zeros_like(plain.gaps))
         sums = self._sums_over_others(rows, scores)[:, :, None] / (1 - plain.gaps)
-        gaps = sums[1] * self._sample.weights[rows, None]
+        gaps = sums[-1] * self._sample.weights[rows, None]
         real = gaps >= _INTERPOLATED
-        return _Terms(-sums[0] * real, gaps * real)
+        return _Terms(-sums[:-1].reshape(plain.residuals.shape) * real, gaps * real)
 
     def _sums_over_others(self, rows: Indices, scores: Floats) -> Floats:
-        """Σ Hᵢⱼr₀ⱼ and Σ Hᵢⱼ²/wⱼ over j ≠ i, for the hat matrix H at λ = 0.
+        """Σ Hᵢⱼr₀ⱼ for each output, then Σ Hᵢⱼ²/wⱼ, over j ≠ i, for the hat matrix H at λ = 0.
 
         H is a projection, so these are −Hᵢᵢr₀ᵢ and Hᵢᵢg₀ᵢ/wᵢ, free of the subtraction from 1.
         """
         basis = self._basis
-        components = np.column_stack([self._unpenalised, (scores / basis.squares).T])
+        components = np.column_stack([self._unpenalised.T, (scores / basis.squares).T])
         coordinates = basis.directions @ components
         drift = 0 if self._drift is None else self._drift @ components
 
         def sums(others: Indices) -> Floats:
             weights = self._sample.weights[others]
             predicted = basis.space.predict(others, coordinates) - drift
-            hat = (predicted[:, 1:] + self._intercept_share) * (others[:, None] != rows)
-            residuals = self._centred[others] - predicted[:, 0]
-            return np.array([(weights * residuals) @ hat, weights @ hat**2])
+            hat = (predicted[:, -len(rows) :] + self._intercept_share) * (others[:, None] != rows)
+            residuals = self._centred[..., others] - predicted[:, : -len(rows)].T
+            return np.vstack([(weights * residuals) @ hat, weights @ hat**2])
 
         total: Floats = np.sum(list(self._map(sums, len(rows))), axis=0)
         return total
@@ -233,6 +229,26 @@ class LeaveOneOut:
 
     def _map(self, function: Callable[[Indices], Result], width: int) -> Iterator[Result]:
         size = len(self._basis.directions)
+        width *= math.prod(self._sample.outputs)
         block = max(_BLOCK_CELLS // max(size, width), 256)
-        blocks = [self.fold_of_row[run] for run in slices(len(self.fold_of_row), block)]
+        blocks = [self._sample.rows[run] for run in slices(self._sample.design.n, block)]
         return spread(function, blocks, flops=2.0 * block * (size + 20) * (size + 2 * width))
+
+
+class Generalised(LeaveOneOut):
+    """GCV, which gives every row the mean of 1 − leverage: 1 − (df + 1) / n."""
+
+    def _closed_form(self, lambdas: Floats) -> Callable[[Indices], tuple[Floats, Floats]]:
+        basis, n = self._basis, self._sample.design.n
+        steps = basis.penalties[:, None] / basis.curvatures(lambdas)
+        if not self._saturated:
+            steps *= lambdas
+        spare = max(n - len(basis.squares) - self.solver.route.problem.intercept, 0)
+        gaps, residual_steps = (spare + steps.sum(axis=0)) / n, steps * self._unpenalised[..., None]
+
+        def block(rows: Indices) -> tuple[Floats, Floats]:
+            scores = self._scores(rows)
+            first = (self._centred[..., rows] - self._unpenalised @ scores.T) * bool(spare)
+            return (first[..., None] + scores @ residual_steps) / gaps, np.zeros(len(rows))
+
+        return block

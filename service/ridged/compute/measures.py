@@ -1,8 +1,9 @@
 """Ways to score linear predictors against targets. Each scores a column per λ."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from ridged.compute.parallel import spread
 from ridged.compute.problem import Family, Sample
 from ridged.compute.solution import Solution
 
+Result = TypeVar("Result")
 MeasureName = Literal["mse", "mae", "log_loss", "misclassification", "brier", "auc"]
 Loss = Callable[[Floats, Floats], Floats]  # of each row, from targets and linear predictors
 
 # The first of each is the default.
 FAMILY_MEASURES: dict[Family, tuple[MeasureName, ...]] = {
     "gaussian": ("mse", "mae"),
+    "mgaussian": ("mse", "mae"),
     "binomial": ("log_loss", "misclassification", "brier", "auc"),
+    "multinomial": ("log_loss", "misclassification", "brier"),
 }
 _BLOCK_CELLS = 100_000
 _RANKED_CELLS = 2_000_000
@@ -88,13 +92,48 @@ def auc(y: Floats, weights: Floats, predictors: Floats) -> Floats:
     return np.array([area(predictor) for predictor in np.ascontiguousarray(predictors.T)])
 
 
+def class_probabilities(predictors: Floats) -> Floats:
+    odds = np.exp(predictors - predictors.max(axis=0))
+    return odds / odds.sum(axis=0)
+
+
+def multinomial_log_loss(y: Floats, predictors: Floats) -> Floats:
+    """From the other classes' odds against the true one, so that a tiny loss keeps its digits."""
+    against = predictors - (y * predictors).sum(axis=0)
+    top = against.max(axis=0)
+    others = (np.exp(against - top) * (1 - y)).sum(axis=0)
+    return top + np.log1p(others + np.expm1(-top))
+
+
+def multinomial_brier(y: Floats, predictors: Floats) -> Floats:
+    return ((y - class_probabilities(predictors)) ** 2).sum(axis=0)
+
+
+def multinomial_mistake(y: Floats, predictors: Floats) -> Floats:
+    return (predictors.argmax(axis=0) != y.argmax(axis=0)).astype(float)
+
+
+_MULTINOMIAL: dict[MeasureName, Loss] = {
+    "log_loss": multinomial_log_loss,
+    "misclassification": multinomial_mistake,
+    "brier": multinomial_brier,
+}
+
+
+def _as_they_are(errors: Floats) -> Floats:
+    return errors
+
+
 @dataclass(frozen=True)
 class Measure:
     name: MeasureName
     loss: Loss | None  # None for AUC, which is no mean over rows
+    pool: Callable[[Floats], Floats] = _as_they_are  # removes an axis of targets from errors
 
     @classmethod
-    def named(cls, name: MeasureName, decision: Decision) -> "Measure":
+    def named(cls, name: MeasureName, decision: Decision, family: Family = "gaussian") -> "Measure":
+        if family == "multinomial":
+            return cls(name, _MULTINOMIAL[name])
         losses: dict[MeasureName, Loss] = {
             "mse": squared_error,
             "mae": absolute_error,
@@ -102,30 +141,51 @@ class Measure:
             "misclassification": decision.cost,
             "brier": brier,
         }
-        return cls(name, losses.get(name))
+        pool = partial(np.mean, axis=0) if family == "mgaussian" else _as_they_are
+        return cls(name, losses.get(name), pool)
+
+    def by_target(self) -> "Measure":
+        """Scores all λ for the first target, then all for the next."""
+        return replace(self, pool=partial(np.concatenate, axis=-1))
 
     @property
     def sign(self) -> int:
         """Makes smaller better."""
         return 1 if self.loss else -1
 
+    def of_rows(self, y: Floats, predictors: Floats) -> Floats:
+        """A row per row and a column per λ."""
+        assert self.loss
+        return self.pool(self.loss(y[..., None], predictors))
+
     def score(self, sample: Sample, rows: Indices, solution: Solution) -> Floats:
         """The measure over `rows` at each λ; NaN where it is undefined."""
-        y, weights, offset = sample.y[rows], sample.weights[rows], sample.offset[rows, None]
-        count, loss = len(solution.levels), self.loss
-        if loss is None:
-            parts = (solution.at(run) for run in slices(count, _RANKED_CELLS // len(rows)))
-            return np.concatenate([auc(y, weights, part.predict(rows) + offset) for part in parts])
-
-        def total(run: slice) -> Floats:
-            predictors = solution.predict(rows[run])
-            predictors += offset[run]
-            return weights[run] @ loss(y[run, None], predictors)
-
-        size = len(solution.coordinates)
-        block = max(_BLOCK_CELLS // max(count, size), 256)
-        totals = spread(
-            total, slices(len(rows), block), flops=2.0 * block * (size + 20) * (count + 20)
+        weights = sample.weights[rows]
+        if self.loss:
+            totals = self.map_rows(lambda own, errors: own @ errors, sample, rows, solution)
+            errors: Floats = sum(totals) / weights.sum()
+            return errors
+        y, offset = sample.y[rows], sample.offset[rows, None]
+        runs = slices(len(solution.levels), _RANKED_CELLS // len(rows))
+        return np.concatenate(
+            [auc(y, weights, solution.at(run).predict(rows) + offset) for run in runs]
         )
-        errors: Floats = sum(totals) / weights.sum()
-        return errors
+
+    def map_rows(
+        self,
+        function: Callable[[Floats, Floats], Result],
+        sample: Sample,
+        rows: Indices,
+        solution: Solution,
+    ) -> Iterator[Result]:
+        """`function(weights, errors)` for each block of `rows`."""
+
+        def score(some: Indices) -> Result:
+            predictors = solution.predict(some)
+            predictors += sample.offset[some, None]
+            return function(sample.weights[some], self.of_rows(sample.y[..., some], predictors))
+
+        size, count = solution.coordinates.shape[-2], solution.levels.size
+        block = max(_BLOCK_CELLS // max(count, size), 256)
+        blocks = [rows[run] for run in slices(len(rows), block)]
+        return spread(score, blocks, flops=2.0 * block * (size + 20) * (count + 20))

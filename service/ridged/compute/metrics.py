@@ -1,6 +1,6 @@
 """The figures that describe one fit on one sample. None stands for an undefined figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,49 @@ class Classification:
     auc: float | None
     confusion: Confusion
     standard_error: float | None
+
+
+@dataclass(frozen=True)
+class SeveralTargets(Regression):
+    """`mse`, `mae` and `r2` are means over the targets."""
+
+    per_target: list[Regression]
+
+
+@dataclass(frozen=True)
+class SeveralClasses:
+    n: int
+    log_loss: float
+    misclassification: float
+    brier: float
+    confusion: Floats
+    standard_error: float | None
+
+
+def several_targets(sample: Sample, predictors: Floats) -> SeveralTargets:
+    pairs = zip(sample.y, predictors, strict=True)
+    each = [regression(replace(sample, y=y), predictor) for y, predictor in pairs]
+    squares = measures.squared_error(sample.y, predictors).mean(axis=0)
+    mse, standard_error = _mean_and_error(squares, sample.weights)
+    shares = [own.r2 for own in each if own.r2 is not None]
+    r2 = sum(shares) / len(each) if len(shares) == len(each) else None
+    mae = sum(own.mae for own in each) / len(each)
+    return SeveralTargets(len(squares), mse, mse**0.5, mae, r2, standard_error, each)
+
+
+def several_classes(sample: Sample, predictors: Floats) -> SeveralClasses:
+    y, weights, count = sample.y, sample.weights, len(sample.y)
+    losses = measures.multinomial_log_loss(y, predictors)
+    log_loss, standard_error = _mean_and_error(losses, weights)
+    outcomes = count * y.argmax(axis=0) + predictors.argmax(axis=0)
+    return SeveralClasses(
+        n=len(weights),
+        log_loss=log_loss,
+        misclassification=_mean(measures.multinomial_mistake(y, predictors), weights),
+        brier=_mean(measures.multinomial_brier(y, predictors), weights),
+        confusion=np.bincount(outcomes, weights, count**2).reshape(count, count).astype(float),
+        standard_error=standard_error,
+    )
 
 
 def regression(sample: Sample, predictor: Floats) -> Regression:

@@ -1,6 +1,6 @@
 """What is to be fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,12 +9,17 @@ import numpy as np
 from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.design import Design
 
-Family = Literal["gaussian", "binomial"]
+Family = Literal["gaussian", "binomial", "multinomial", "mgaussian"]
+LEAST_SQUARES: tuple[Family, ...] = ("gaussian", "mgaussian")
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows with targets. Weights are positive, and a binomial target is 0 or 1."""
+    """Rows with targets, and positive weights.
+
+    A binomial target is 0 or 1. With several targets, or an indicator for each of several classes,
+    y has a row for each: an axis of outputs, which then leads in every array that depends on y.
+    """
 
     design: Design
     y: Floats
@@ -29,6 +34,15 @@ class Sample:
     def weighted(self) -> bool:
         return bool((self.weights != 1).any())
 
+    @property
+    def outputs(self) -> tuple[int, ...]:
+        """The shape of the axis of outputs; empty if there is none."""
+        return self.y.shape[:-1]
+
+    def take(self, rows: Indices) -> "Sample":
+        design = self.design.take(rows)
+        return Sample(design, self.y[..., rows], self.weights[rows], self.offset[rows])
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -42,4 +56,15 @@ class Problem:
     def response(self) -> Floats:
         """What least squares fits."""
         sample = self.sample
-        return sample.y - sample.offset if self.family == "gaussian" else sample.y
+        return sample.y - sample.offset if self.family in LEAST_SQUARES else sample.y
+
+    @cached_property
+    def classes(self) -> Indices | None:
+        """Each row's class, if the family has classes."""
+        if self.family in LEAST_SQUARES:
+            return None
+        y = self.sample.y
+        return y.argmax(axis=0) if self.sample.outputs else y.astype(np.intp)
+
+    def take(self, rows: Indices) -> "Problem":
+        return replace(self, sample=self.sample.take(rows))

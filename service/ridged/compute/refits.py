@@ -6,6 +6,7 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.design import Design
+from ridged.compute.partitions import Partition
 from ridged.compute.problem import Problem
 from ridged.compute.routes import Route, batch_size
 from ridged.compute.solver import estimated_flops, make_solver
@@ -40,10 +41,10 @@ def refitted_residuals(route: Route, rows: Indices, lambdas: Floats) -> Floats:
     """The residual of each of `rows` at each λ, from a fit to all the others."""
     problem, residuals = _at_whole_scales(route), []
     for run in slices(len(rows), batch_size(problem)):
-        solver = make_solver(problem, Splits.holding_out(problem.sample.rows, rows[run]))
+        solver = make_solver(problem, Splits.holding_out(Partition(problem.sample.rows), rows[run]))
         for row, solution in zip(rows[run], solver.held_out(lambdas), strict=True):
-            residuals.append(problem.response[row] - solution.predict(np.array([row]))[0])
-    return np.array(residuals)
+            residuals.append(problem.response[..., [row], None] - solution.predict(np.array([row])))
+    return np.concatenate(residuals, axis=-2)
 
 
 def _at_whole_scales(route: Route) -> Problem:

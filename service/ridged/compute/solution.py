@@ -38,15 +38,15 @@ class ColumnSpace:
             self.design.map_rows(
                 lambda _, values: self.scaling.centred(values) @ coefficients,
                 rows,
-                width=coordinates.shape[1],
+                width=coordinates.size // self.design.p,
             )
         )
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=-2)
 
 
 @dataclass(frozen=True)
 class Solution:
-    """One split's fit at each of a list of λ."""
+    """One split's fit at each of a list of λ, which run along the last axis."""
 
     space: Space
     levels: Floats  # the linear predictor at the centres
@@ -55,11 +55,11 @@ class Solution:
     def predict(self, rows: Indices) -> Floats:
         """The linear predictor without the offset."""
         predictor = self.space.predict(rows, self.coordinates)
-        predictor += self.levels
+        predictor += self.levels[..., None, :]
         return predictor
 
     def at(self, lambdas: Indices | slice) -> "Solution":
-        return Solution(self.space, self.levels[lambdas], self.coordinates[:, lambdas])
+        return Solution(self.space, self.levels[..., lambdas], self.coordinates[..., lambdas])
 
     def on(self, design: Design) -> "Solution":
         """The same fit with slopes for coordinates, predicting the rows of `design`."""
@@ -80,4 +80,4 @@ class Fit:
 
     solution: Solution
     df: Floats
-    squared_norms: Floats  # Σ fⱼbⱼ²
+    squared_norms: Floats  # Σ fⱼbⱼ², over all outputs

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices, Mask
+from ridged.compute.arrays import Indices, Mask
+from ridged.compute.partitions import Partition
 
 WHOLE = 0  # the split that trains on every row
 
@@ -28,12 +29,20 @@ class Splits:
         return cls(np.zeros(n, np.intp), every, ~every, np.empty(0, np.intp))
 
     @classmethod
-    def holding_out(cls, fold_of_row: Indices, folds: Indices) -> "Splits":
-        """Each of `folds` against all other rows. The rows of other folds share one cell."""
-        cell_of_fold = np.full(fold_of_row.max() + 1, len(folds))
-        cell_of_fold[folds] = np.arange(len(folds))
-        test = np.eye(len(folds) + 1, cell_of_fold.max() + 1, k=-1, dtype=bool)
-        return cls(cell_of_fold[fold_of_row], ~test, test, folds)
+    def holding_out(cls, partition: Partition, folds: Indices) -> "Splits":
+        """A split for each of ascending `folds`. Rows that they all treat alike share a cell."""
+        places = np.arange(len(folds))
+        place_of_fold = np.full(partition.count + 1, len(folds))  # the last is for NEVER
+        place_of_fold[folds] = places
+        kinds = place_of_fold[partition.fold_of_row]
+        if partition.first_fold is not None:
+            kinds += (len(folds) + 1) * folds.searchsorted(partition.first_fold)
+        present = np.bincount(kinds) > 0
+        firsts, tested = np.divmod(np.flatnonzero(present), len(folds) + 1)
+        test = tested == places[:, None]
+        train, every = ~test & (firsts <= places[:, None]), np.ones((1, len(tested)), bool)
+        cell = (present.cumsum() - 1)[kinds]
+        return cls(cell, np.vstack([every, train]), np.vstack([~every, test]), folds)
 
     @property
     def held_out(self) -> range:
@@ -52,26 +61,3 @@ class Splits:
 
     def fold(self, split: int) -> int | None:
         return None if split == WHOLE else int(self.folds[split - 1])
-
-
-def shuffled_folds(n: int, k: int, seed: int, classes: Floats | None = None) -> Indices:
-    """Deal shuffled rows into k folds, class by class if there are classes."""
-    fold_of_row = np.empty(n, np.intp)
-    fold_of_row[_shuffled(n, seed, classes)] = np.arange(n) % k
-    return fold_of_row
-
-
-def shuffled_share(n: int, fraction: float, seed: int, classes: Floats | None = None) -> Mask:
-    """That fraction of the rows, and as nearly as can be of each class."""
-    chosen = np.empty(n, bool)
-    chosen[_shuffled(n, seed, classes)] = np.diff(np.floor(np.arange(n + 1) * fraction + 0.5)) > 0
-    return chosen
-
-
-def _shuffled(n: int, seed: int, classes: Floats | None) -> Indices:
-    order = np.random.default_rng(seed).permutation(n)
-    if classes is None:
-        return order
-    # Classes go in the order of their first rows, so that how they are coded does not matter.
-    _, first_rows, codes = np.unique(classes, return_index=True, return_inverse=True)
-    return order[np.argsort(first_rows[codes[order]], kind="stable")]

@@ -17,8 +17,9 @@ class ShiftedSystem:
         self._reflectors, self._scales, self._diagonal, self._off = lapack.tridiagonalise(matrix)
         if not np.isfinite(self._diagonal).all():
             raise Overflow
-        self._target = self._rotate(target[:, None], transpose=True)[:, 0]
-        smallest, largest = self._eigenvalue(0), self._eigenvalue(len(target) - 1)
+        self._outputs = target.shape[:-1]
+        self._targets = self._rotate(np.atleast_2d(target).T, transpose=True)
+        smallest, largest = self._eigenvalue(0), self._eigenvalue(len(matrix) - 1)
         self._least_shift = loss * largest / TRUSTED_CONDITION - smallest
 
     def solve(self, lambdas: Floats) -> Floats | None:
@@ -26,11 +27,13 @@ class ShiftedSystem:
         if lambdas.min() <= self._least_shift:
             return None
         # One long tridiagonal system, which a zero parts between one λ and the next.
-        bands = np.zeros((2, len(lambdas), len(self._target)))
+        size = len(self._diagonal)
+        bands = np.zeros((2, len(lambdas), size))
         bands[0], bands[1, :, :-1] = self._diagonal + lambdas[:, None], self._off
-        targets = np.tile(self._target, len(lambdas))
+        targets = np.tile(self._targets.T, len(lambdas)).T
         solved = solveh_banded(bands.reshape(2, -1), targets, lower=True, check_finite=False)
-        return self._rotate(solved.reshape(len(lambdas), -1).T, transpose=False)
+        rotated = self._rotate(solved.T.reshape(-1, size).T, transpose=False)
+        return rotated.T.reshape(*self._outputs, len(lambdas), size).swapaxes(-1, -2)
 
     def _rotate(self, matrix: Floats, *, transpose: bool) -> Floats:
         return lapack.rotate(self._reflectors, self._scales, matrix, transpose=transpose)

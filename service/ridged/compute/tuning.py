@@ -1,10 +1,11 @@
 """Cross-validate a grid of λ, by any method of validation."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices
+from ridged.compute.arrays import Floats
 from ridged.compute.curve import Curve
 from ridged.compute.grid import spectrum_grid, while_certified
 from ridged.compute.measures import Measure
@@ -19,13 +20,12 @@ _WORTHWHILE = 1e-4  # the relative gain for which a decade is added
 
 class Validator(Protocol):
     solver: Solver  # for the refit on all rows
-    fold_of_row: Indices
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
         """At distinct, descending λ."""
 
     def predictors(self, penalty: float) -> Floats:
-        """Each row's linear predictor, from the fit that did not see it."""
+        """Each row's linear predictor, from the fit that did not see it; NaN if none."""
 
 
 def cross_validate(validator: Validator, measure: Measure, lambdas: Floats | None) -> Curve:
@@ -68,3 +68,11 @@ def _checked(curve: Curve) -> Curve:
     if not (np.isfinite(curve.mean).all() and np.isfinite(curve.standard_error).all()):
         raise Overflow
     return curve
+
+
+def by_target(validator: Validator, measure: Measure, lambdas: Floats) -> list[Curve]:
+    """Each target's own curve, at `lambdas` in the order given."""
+    distinct, order = np.unique(-lambdas, return_inverse=True)
+    joined = _checked(validator.curve(-distinct, measure.by_target()))
+    joined = replace(joined, lambdas=np.resize(-distinct, len(joined.mean)))
+    return [joined.at(start + order) for start in range(0, len(joined.mean), len(distinct))]

@@ -1,25 +1,25 @@
 """The validation curve, and the refit at the λ that it selects."""
 
-from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ridged.compute.arrays import Floats
 from ridged.compute.curve import Curve
-from ridged.compute.folds import Folds
 from ridged.compute.grid import AUTOMATIC_COUNT
-from ridged.compute.leave_one_out import LeaveOneOut
-from ridged.compute.measures import Measure
-from ridged.compute.tuning import MOST_ADDED, Validator, cross_validate
+from ridged.compute.partitions import NEVER
+from ridged.compute.tuning import MOST_ADDED, Validator
 from ridged.notices import Notice
+from ridged.operations.choosing import Procedure
 from ridged.operations.context import Context
 from ridged.operations.fit import fitted, model_numbers
-from ridged.operations.folding import assign_folds
+from ridged.operations.folding import Folding
 from ridged.operations.path import asked_lambdas, path_numbers, traced
 from ridged.operations.saving import save_if_asked
 from ridged.operations.scoring import predictions
 from ridged.operations.task import Task
-from ridged.schemas.answers import CvAnswer
+from ridged.schemas.answers import CvAnswer, ErrorCurve
 from ridged.schemas.requests import CvRequest
-from ridged.tables.columns import Labels
 
 
 def run(request: CvRequest, context: Context) -> CvAnswer:
@@ -35,53 +35,51 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
 
 def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
-    folding = assign_folds(request, task)
-    folds, measure = folding.folds, Measure.named(request.measure_name, task.decision)
-    count = AUTOMATIC_COUNT + MOST_ADDED if lambdas is None else len(lambdas)
-    _admit(request, context, task, len(folds.levels), count)
-    with task.naming_errors(folds.levels):
-        validator = _validator(request, task, folds)
-        curve = cross_validate(validator, measure, lambdas)
-        selected = curve.lambda_min if request.select == "min" else curve.lambda_1se
-        answer: dict[str, Any] = fitted(task, validator.solver, selected) | {
-            "lambdas": curve.lambdas,
+    folding, measure = Folding.of(request.validation, request.seed, task), request.scoring
+    _admit(request, context, task, folding, lambdas)
+    notices = folding.notices(task.selection.observations, ranked=not measure.loss)
+    with task.naming_errors(folding.fold_names):
+        procedure = Procedure(request, measure, lambdas)
+        validator = folding.validator(keep_errors="fold_errors" in request.include)
+        choice = procedure.choose(validator)
+        curve = choice.curve
+        answer: dict[str, Any] = fitted(task, validator.solver, choice.penalty) | {
+            **{name: getattr(curve, name) for name in ("lambdas", *ErrorCurve.model_fields)},
             "measure": measure.name,
-            "mean": curve.mean,
-            "standard_error": curve.standard_error,
-            "lambda_min": curve.lambda_min,
-            "lambda_1se": curve.lambda_1se,
+            "per_target": choice.per_target,
         }
-        answer["warnings"] += folding.notices + _about_edge(curve, automatic=lambdas is None)
+        answer["warnings"] += notices + _about_edge(curve, automatic=lambdas is None)
         if "path" in request.include:
-            answer["path"] = traced(task, validator.solver, curve.lambdas, measure)
+            answer["path"] = traced(task, validator.solver, curve.lambdas, measure).root
         if "fold_errors" in request.include:
             answer["fold_errors"] = curve.fold_errors
         if "predictions" in request.include:
-            answer |= _out_of_fold(task, folds, validator, selected)
+            answer |= _out_of_fold(task, folding, _predictors(validator, choice.penalty))
+        if "nested" in request.include:
+            answer["nested"] = procedure.nested(folding)
     return task, CvAnswer.model_validate(answer)
 
 
-def _admit(request: CvRequest, context: Context, task: Task, folds: int, lambdas: int) -> None:
+def _admit(
+    request: CvRequest, context: Context, task: Task, folding: Folding, lambdas: Floats | None
+) -> None:
+    count = AUTOMATIC_COUNT + MOST_ADDED if lambdas is None else len(lambdas)
+    fits, folds = folding.size()
     sizes = {
-        "path": path_numbers(task, lambdas),
-        "fold_errors": folds * lambdas,
-        "predictions": 4 * len(task.selection.observations.rows),
+        "path": path_numbers(task, count),
+        "fold_errors": folds * count,
+        "predictions": (3 + task.outputs) * len(task.selection.observations.rows),
     }
-    numbers = model_numbers(task) + 3 * lambdas + sum(sizes[part] for part in set(request.include))
-    refits = 2 if request.validation.method == "loo" else folds
-    context.admit(flops=task.flops(lambdas=lambdas, folds=refits), answer_numbers=numbers)
-
-
-def _validator(request: CvRequest, task: Task, folds: Labels) -> Validator:
-    if request.validation.method == "loo":
-        return LeaveOneOut(task.problem, keep_errors="fold_errors" in request.include)
-    return Folds(task.problem, folds.codes)
+    numbers = model_numbers(task) + (1 + 2 * task.outputs) * count
+    numbers += sum(sizes.get(part, 0) for part in set(request.include))
+    runs = 1 + ("nested" in request.include) * (10 if folding.is_closed else fits)
+    context.admit(flops=runs * task.flops(lambdas=count, folds=fits), answer_numbers=numbers)
 
 
 def _about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
     if not curve.edge:
         return []
-    end, meaning = ("smallest", "the data needs next to no penalty")
+    end, meaning = ("smallest", "a smaller one gains nothing, or cannot be solved exactly")
     if curve.edge > 0:
         end, meaning = ("largest", "no fit beats the most heavily shrunk one on this measure")
     advice = (
@@ -92,17 +90,25 @@ def _about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
     return [Notice("optimum_at_grid_edge", f"The best λ is the grid's {end}. {advice}")]
 
 
-def _out_of_fold(
-    task: Task, folds: Labels, validator: Validator, penalty: float
-) -> dict[str, list[Any]]:
-    sent = task.selection.observations.rows
+def _predictors(validator: Validator, penalty: float | list[float]) -> Floats:
+    if not isinstance(penalty, list):
+        return validator.predictors(penalty)
+    predictors = {own: validator.predictors(own) for own in set(penalty)}
+    return np.array([predictors[own][target] for target, own in enumerate(penalty)])
 
-    def per_row_sent(values: Sequence[Any]) -> list[Any]:
+
+def _out_of_fold(task: Task, folding: Folding, predictors: Floats) -> dict[str, list[Any]]:
+    sent, fold_of_row = task.selection.observations.rows, folding.repeats[0].fold_of_row
+    held, names = fold_of_row != NEVER, folding.fold_names
+    places = sent.searchsorted(task.selection.rows[held]).tolist()
+
+    def per_row_sent(values: list[Any]) -> list[Any]:
         spread: list[Any] = [None] * len(sent)
-        for row, value in zip(sent.searchsorted(task.selection.rows).tolist(), values, strict=True):
+        for row, value in zip(places, values, strict=True):
             spread[row] = value
         return spread
 
-    predicted = predictions(validator.predictors(penalty), task.target, task.decision)
-    parts = {"folds": folds.tolist()} | {name: part.tolist() for name, part in predicted.items()}
+    predicted = predictions(predictors[..., held], task.target, task.decision)
+    parts = {name: part.tolist() for name, part in predicted.items()}
+    parts["folds"] = [names[fold] for fold in fold_of_row[held].tolist()]
     return {name: per_row_sent(values) for name, values in parts.items()}

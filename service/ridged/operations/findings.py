@@ -4,10 +4,11 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Mask
 from ridged.compute.design import Design
-from ridged.compute.metrics import Classification, Regression
+from ridged.compute.metrics import Classification
 from ridged.compute.solver import Solver, undetermined
 from ridged.compute.splits import WHOLE
 from ridged.notices import Notice, per_column
+from ridged.operations.scoring import Metrics
 from ridged.tables import suspicions
 from ridged.tables.columns import Numbers
 from ridged.tables.encoding import Encoding
@@ -33,12 +34,14 @@ def imputations(selection: Selection) -> list[Notice]:
     )
 
 
-def about_columns(selection: Selection, target_name: str | None) -> list[Notice]:
+def about_columns(selection: Selection) -> list[Notice]:
     numbers, names = selection.coded.numbers, selection.encoding.numeric
     notices = imputations(selection) + suspicions.missing_markers(names, numbers)
-    if (target := selection.observations.target) and isinstance(target.column, Numbers):
-        y = Design(target.column.values[selection.rows, None])
-        notices += suspicions.missing_markers([target_name or "y"], y)
+    targets = selection.observations.targets
+    if y := {name: own.values for own, _, name in targets if isinstance(own, Numbers)}:
+        notices += suspicions.missing_markers(
+            list(y), Design(np.array([*y.values()]).T[selection.rows])
+        )
     notices += suspicions.identifiers(names, numbers)
     return notices + suspicions.similar_levels(selection.encoding)
 
@@ -57,7 +60,7 @@ def about_design(encoding: Encoding, solver: Solver, lambdas: Floats) -> list[No
     return notices
 
 
-def about_metrics(metrics: Regression | Classification, part: str) -> list[Notice]:
+def about_metrics(metrics: Metrics, part: str) -> list[Notice]:
     reasons = {
         "r2": "the target is constant",
         "auc": "it holds one class",

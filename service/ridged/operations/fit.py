@@ -7,17 +7,17 @@ import numpy as np
 from ridged.compute.grid import lambda_for_df, lambda_for_norm
 from ridged.compute.problem import Sample
 from ridged.compute.solution import Solution
-from ridged.compute.solver import Solver, make_solver
+from ridged.compute.solver import Solver, fit_at, make_solver
 from ridged.errors import InvalidRequest, Unreachable
 from ridged.operations import findings
 from ridged.operations.context import Context
 from ridged.operations.intake import Intake
 from ridged.operations.saving import save_if_asked
-from ridged.operations.scoring import Metrics, scored
+from ridged.operations.scoring import Metrics, output_names, scored
 from ridged.operations.task import Task
 from ridged.schemas.answers import FitAnswer
 from ridged.schemas.requests import FitRequest
-from ridged.tables.targets import Quantity
+from ridged.tables.targets import Quantities
 
 _SEARCH_FITS = 30  # about how many λ the search for a size tries
 
@@ -33,19 +33,18 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
     context.admit(flops=task.flops(lambdas=tried), answer_numbers=model_numbers(task))
     with task.naming_errors():
         solver = make_solver(task.problem)
-        answer = FitAnswer.model_validate(fitted(task, solver, _lambda(request, solver)))
+        answer = FitAnswer.model_validate(fitted(task, solver, _lambda(request, task, solver)))
     save_if_asked(request, task, answer.root, context)
     return answer
 
 
 def model_numbers(task: Task) -> int:
-    return 6 * len(task.names)
+    return (4 + 2 * task.outputs) * len(task.names)
 
 
-def fitted(task: Task, solver: Solver, penalty: float) -> dict[str, Any]:
+def fitted(task: Task, solver: Solver, penalty: float | list[float]) -> dict[str, Any]:
     """The fields of a fit's answer."""
-    lambdas, sample = np.array([penalty]), task.problem.sample
-    fit = solver.fit(lambdas)
+    fit, lambdas, sample = fit_at(solver, penalty), np.ravel(penalty), task.problem.sample
     solution = fit.solution.on(sample.design)
     training = _metrics(task, sample, fit.solution)
     notices = task.notices + findings.about_design(task.selection.encoding, solver, lambdas)
@@ -54,7 +53,8 @@ def fitted(task: Task, solver: Solver, penalty: float) -> dict[str, Any]:
     if task.test:
         test = _metrics(task, task.test, solution.on(task.test.design))
         notices += findings.about_metrics(test, "test")
-    model = _model(task, solution) | {"lambda": penalty, "df": fit.df[0]}
+    df = fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
+    model = _model(task, solution) | {"lambda": penalty, "df": df}
     family = task.problem.family
     return {
         "family": family,
@@ -65,7 +65,7 @@ def fitted(task: Task, solver: Solver, penalty: float) -> dict[str, Any]:
     }
 
 
-def _lambda(request: FitRequest, solver: Solver) -> float:
+def _lambda(request: FitRequest, task: Task, solver: Solver) -> float | list[float]:
     try:
         if request.df:
             return lambda_for_df(solver, request.df)
@@ -74,23 +74,27 @@ def _lambda(request: FitRequest, solver: Solver) -> float:
     except Unreachable as error:
         raise InvalidRequest(error.detail, "/df" if request.df else "/max_squared_norm") from None
     assert request.lambda_ is not None
+    if isinstance(request.lambda_, list) and len(request.lambda_) != task.outputs:
+        message = f"There are {task.outputs:,} targets. Give one λ for each, or one for all."
+        raise InvalidRequest(message, "/lambda")
     return request.lambda_
 
 
 def _model(task: Task, solution: Solution) -> dict[str, Any]:
     scaling, (intercepts, coefficients) = solution.space.scaling, solution.in_original_units()
-    model = {
+    model = output_names(task.target) | {
         "features": task.names,
-        "intercept": intercepts[0] + 0.0,
-        "coefficients": coefficients[:, 0],
-        "standardized_coefficients": solution.coordinates[:, 0],
+        "intercepts" if intercepts.ndim > 1 else "intercept": intercepts[..., 0] + 0.0,
+        "coefficients": coefficients[..., 0],
+        "standardized_coefficients": solution.coordinates[..., 0],
         "means": scaling.means,
         "scales": scaling.scales,
         "inputs": _inputs(task.intake),
+        "basis": task.basis,
     }
-    if isinstance(task.target, Quantity):
+    if isinstance(task.target, Quantities):
         return model | {"target_transform": task.target.transform}
-    return model | {"classes": task.classes, "threshold": task.decision.threshold}
+    return model | {"threshold": task.decision.threshold}
 
 
 def _inputs(intake: Intake) -> list[dict[str, Any]]:
@@ -106,5 +110,5 @@ def _inputs(intake: Intake) -> list[dict[str, Any]]:
 
 
 def _metrics(task: Task, sample: Sample, solution: Solution) -> Metrics:
-    predictor = solution.predict(sample.rows)[:, 0] + sample.offset
+    predictor = solution.predict(sample.rows)[..., 0] + sample.offset
     return scored(sample, predictor, task.target, task.decision)

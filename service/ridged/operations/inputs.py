@@ -5,19 +5,21 @@ from collections.abc import Mapping
 from ridged.errors import InvalidRequest, quoted
 from ridged.notices import Notice, per_column
 from ridged.operations.context import Context
+from ridged.operations.keys import key_columns
 from ridged.operations.sources import observe, open_frame
 from ridged.schemas.data import Data, MatrixData, TableRoles
 from ridged.schemas.document import Roles
+from ridged.schemas.validation import Method
 from ridged.tables.frames import Frame
 from ridged.tables.observations import Observations
 
 
 def observe_training(
-    data: Data, context: Context, reserved: Mapping[str, str]
+    data: Data, context: Context, method: Method | None = None
 ) -> tuple[Observations, Roles, list[Notice]]:
-    """`reserved` are the columns that validation uses, each with the pointer that names it."""
     frame = open_frame(data, "/data", context)
     context.admit_cells(frame.rows * len(frame.names))
+    reserved = key_columns(method, frame)
     for name, at in reserved.items():
         frame.require(name, at)
     table = TableRoles() if isinstance(data, MatrixData) else data
@@ -48,17 +50,19 @@ def _candidates(frame: Frame, table: TableRoles, reserved: Mapping[str, str]) ->
     for field in ("features", "exclude", "categorical"):
         for index, name in enumerate(getattr(table, field) or ()):
             frame.require(name, f"/data/{field}/{index}")
-    for field in ("target", "weights", "offset", "row_names"):
+    for name in table.targets:
+        frame.require(name, "/data/target")
+    for field in ("weights", "offset", "row_names"):
         if (name := getattr(table, field)) is not None:
             frame.require(name, f"/data/{field}")
     if table.features:
-        if table.target in table.features:
+        for name in sorted(set(table.targets).intersection(table.features)):
             raise InvalidRequest(
-                f"{quoted(table.target)} is the target, and would predict itself. Remove it here.",
-                f"/data/features/{table.features.index(table.target)}",
+                f"{quoted(name)} is the target, and would predict itself. Remove it here.",
+                f"/data/features/{table.features.index(name)}",
             )
         return table.features
-    taken = {table.target, table.weights, table.offset, table.row_names}
+    taken = {*table.targets, table.weights, table.offset, table.row_names}
     taken.update(table.where or (), table.exclude or (), reserved)
     return [name for name in frame.names if name not in taken]
 

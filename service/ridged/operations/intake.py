@@ -62,7 +62,7 @@ class Intake:
             remedy = "an offset. Give one" if self.roles.needs_offset else "no offset. Remove it"
             raise InvalidRequest(f"The model was fitted with {remedy}.", f"{frame.root}/offset")
         observations = observe(frame, data, inputs, list(self.encoding.codings))
-        if scored and not observations.target:
+        if scored and not observations.targets:
             field = "y" if isinstance(data, MatrixData) else "target"
             raise InvalidRequest("Scoring needs the target. Give it.", f"{frame.root}/{field}")
         return observations
@@ -112,7 +112,7 @@ class Intake:
         )
 
 
-def _either(given: str | None, default: str | None) -> str | None:
+def _either(given: object, default: object) -> object:
     return default if given is None else given
 
 

@@ -9,7 +9,7 @@ from ridged.compute.solver import Solver, fit_path, make_solver
 from ridged.notices import Notice
 from ridged.operations import findings
 from ridged.operations.context import Context
-from ridged.operations.scoring import in_target_units
+from ridged.operations.scoring import in_target_units, output_names
 from ridged.operations.task import Task
 from ridged.schemas.answers import PathAnswer
 from ridged.schemas.requests import PathRequest
@@ -26,7 +26,7 @@ def run(request: PathRequest, context: Context) -> PathAnswer:
     with task.naming_errors():
         solver = make_solver(task.problem)
         lambdas = automatic_grid(solver) if lambdas is None else lambdas
-        return traced(task, solver, lambdas, Measure.named(request.measure_name, task.decision))
+        return traced(task, solver, lambdas, request.scoring)
 
 
 def asked_lambdas(request: PathRequest, context: Context) -> Floats | None:
@@ -40,7 +40,7 @@ def asked_lambdas(request: PathRequest, context: Context) -> Floats | None:
 
 
 def path_numbers(task: Task, lambdas: int) -> int:
-    return (2 * len(task.names) + 5) * lambdas
+    return ((2 * len(task.names) + 1) * task.outputs + 4) * lambdas
 
 
 def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> PathAnswer:
@@ -59,10 +59,10 @@ def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> Pat
             "lambdas": lambdas,
             "df": fit.df,
             "features": task.names,
-            "classes": task.classes,
-            "intercepts": intercepts,
-            "coefficients": coefficients.T,
-            "standardized_coefficients": solution.coordinates.T,
+            **output_names(task.target),
+            "intercepts": intercepts.T,
+            "coefficients": np.moveaxis(coefficients, -1, 0),
+            "standardized_coefficients": np.moveaxis(solution.coordinates, -1, 0),
             "measure": measure.name,
             "training_errors": measure.score(sample, sample.rows, fit.solution),
             "test_errors": test_errors,

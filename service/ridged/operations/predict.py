@@ -3,7 +3,7 @@
 from ridged.notices import Notice
 from ridged.operations import findings
 from ridged.operations.context import Context
-from ridged.operations.scoring import predictions, scored
+from ridged.operations.scoring import output_names, predictions, scored
 from ridged.operations.served import Served
 from ridged.schemas.data import MatrixData, TableRoles
 from ridged.schemas.predictions import (
@@ -17,7 +17,6 @@ from ridged.schemas.predictions import (
 from ridged.tables.columns import Label
 from ridged.tables.frames import Frame
 from ridged.tables.observations import Observations
-from ridged.tables.targets import Classes
 
 
 def predict(request: PredictRequest | PredictQuery, context: Context) -> PredictAnswer:
@@ -28,10 +27,14 @@ def predict(request: PredictRequest | PredictQuery, context: Context) -> Predict
     model = Served.of(context)
     decision, features = model.decision(request.threshold), model.intake.encoding.features
     frame, data, notices = _source(request, model, context)
-    context.admit_cells(frame.rows * len(features))
+    context.admit_cells(
+        frame.rows * (len(features) + model.document.coefficients.size // len(features))
+    )
     observations = model.intake.observe(frame, data, scored=False)
     if explain := "contributions" in request.include:
-        context.admit(flops=0, answer_numbers=len(observations.rows) * len(features))
+        context.admit(
+            flops=0, answer_numbers=len(observations.rows) * model.document.coefficients.size
+        )
     selection, about_rows = model.intake.select(observations, observations.rows, context)
     predictor = model.predictor(selection.design)
     if observations.offset:
@@ -41,10 +44,9 @@ def predict(request: PredictRequest | PredictQuery, context: Context) -> Predict
         "model": model.ref._asdict(),
         "row_names": _row_names(observations, data, model),
         "warnings": notices + about_rows,
+        **output_names(model.target),
         **predictions(predictor, model.target, decision),
     }
-    if isinstance(model.target, Classes):
-        answer["classes"] = model.target.labels
     if explain:
         answer |= model.contributions(selection.design)
     return PredictAnswer.model_validate(answer)

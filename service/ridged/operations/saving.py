@@ -12,7 +12,7 @@ from ridged.operations.context import Context
 from ridged.operations.replies import Reply
 from ridged.operations.task import Task
 from ridged.schemas import wire
-from ridged.schemas.answers import BinomialFit, GaussianFit
+from ridged.schemas.answers import Fitted
 from ridged.schemas.data import DatasetData
 from ridged.schemas.document import FORMAT_VERSION, ModelDocument
 from ridged.schemas.requests import Costs, CvRequest, FitRequest, Saving
@@ -20,7 +20,6 @@ from ridged.store.records import ModelRef
 from ridged.tables.columns import Labels, Numbers
 
 Fitting = FitRequest | CvRequest
-Fitted = GaussianFit | BinomialFit
 
 _CURVE = {"measure", "lambdas", "mean", "standard_error", "lambda_min", "lambda_1se"}
 
@@ -40,7 +39,7 @@ def document_of(request: Fitting, task: Task, answer: Fitted, context: Context) 
         "roles": task.intake.roles,
         "provenance": _provenance(request, task, answer, context),
     }
-    if task.classes:
+    if request.family == "binomial":
         document["costs"] = request.costs or Costs()
     return ModelDocument.model_validate(document)
 
@@ -85,7 +84,7 @@ def _provenance(request: Fitting, task: Task, answer: Fitted, context: Context) 
         "created_at": datetime.now(UTC),
         "service_version": __version__,
         "operation": "cv" if isinstance(request, CvRequest) else "fit",
-        "request": request.without_rows() | (resolved if task.classes else {}),
+        "request": request.without_rows() | (resolved if request.family == "binomial" else {}),
         "data_sha256": dataset.sha256 if dataset else _digest(task),
         "read_as": dataset.read_as if dataset else None,
         "metrics": metrics,
@@ -97,7 +96,7 @@ def _digest(task: Task) -> str:
     """Of the columns that the fit read, the same in every form."""
     seen, digest = task.selection.observations, sha256()
     digest.update(orjson.dumps(seen.inputs))
-    roles = [role.column for role in (seen.target, seen.weights, seen.offset) if role]
+    roles = [role.column for role in (*seen.targets, seen.weights, seen.offset) if role]
     numbers = Numbers(seen.numbers.block(np.arange(seen.frame.rows)))
     for column in (numbers, *seen.labels.values(), *roles):
         if isinstance(column, Labels):

@@ -16,7 +16,7 @@ from ridged.notices import Notice
 from ridged.operations import library
 from ridged.operations.context import Context
 from ridged.operations.intake import Intake
-from ridged.schemas.document import BinomialDocument, GaussianDocument, ModelDocument
+from ridged.schemas.document import BinomialDocument, Document, ModelDocument
 from ridged.schemas.reading import ReadQuery
 from ridged.store import Store
 from ridged.store.home import needing_room
@@ -24,13 +24,13 @@ from ridged.store.records import ModelRef
 from ridged.tables.files import read_file
 from ridged.tables.frames import Frame, StoredFrame
 from ridged.tables.stored import open_table
-from ridged.tables.targets import Classes, Quantity, Target
+from ridged.tables.targets import Target
 
 
 @dataclass(frozen=True)
 class Served:
     ref: ModelRef
-    document: GaussianDocument | BinomialDocument
+    document: Document
     intake: Intake
     target: Target
 
@@ -46,7 +46,7 @@ class Served:
         if isinstance(document, BinomialDocument):
             return document.costs.decision(document.threshold if threshold is None else threshold)
         if threshold is not None:
-            raise InvalidRequest("This model predicts no classes. Remove it.", "/threshold")
+            raise InvalidRequest("A threshold is for a binomial model. Remove it.", "/threshold")
         return _NO_DECISION
 
     def predictor(self, design: Design) -> Floats:
@@ -56,18 +56,19 @@ class Served:
             if design.incomplete.size:
                 np.copyto(values, self.document.means, where=np.isnan(values))
             # Unlike a matrix product, this gives a row the same bits alone as in a batch.
-            products: Floats = np.vecdot(values, self.document.coefficients)
+            products: Floats = np.vecdot(values, self.document.coefficients[..., None, :])
             return products
 
         blocks = list(design.map_rows(block, np.arange(design.n), width=1))
-        return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks)) + self.document.intercept
+        return np.concatenate(blocks, axis=-1) + self.document.constants
 
     def contributions(self, design: Design) -> dict[str, Any]:
         means, coefficients = self.document.means, self.document.coefficients
+        centred = np.nan_to_num(design.rows(np.arange(design.n)) - means)
         return {
             "features": self.document.features,
-            "baseline": self.document.intercept + means @ coefficients,
-            "contributions": np.nan_to_num(design.rows(np.arange(design.n)) - means) * coefficients,
+            "baseline": self.predictor(Design(means[None]))[..., 0] + 0.0,
+            "contributions": np.moveaxis(centred * coefficients[..., None, :], -2, 0),
         }
 
     def read(self, query: ReadQuery, context: Context) -> tuple[Frame, list[Notice]]:
@@ -99,6 +100,4 @@ def _load(store: Store, ref: ModelRef) -> Served:
     ends = [(c["min"], c["max"]) for c in document.inputs if c["type"] == "numeric"]
     lows, highs = np.array(ends, float).reshape(-1, 2).T
     intake = Intake(document.encoding(), document.roles, document.missing, lows, highs)
-    if isinstance(document, BinomialDocument):
-        return Served(ref, document, intake, Classes(document.classes))
-    return Served(ref, document, intake, Quantity(document.target_transform))
+    return Served(ref, document, intake, document.target())

@@ -1,13 +1,16 @@
 """Predictions as a table, in CSV or Arrow."""
 
 import re
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 
 from ridged.operations.replies import Reply
-from ridged.schemas.predictions import BinomialPredictions, GaussianPredictions, PredictAnswer
+from ridged.schemas.predictions import Classified, MgaussianPredictions, PredictAnswer, Predictions
 from ridged.tables.spelling import spelled
 
 CSV = "text/csv"
@@ -27,8 +30,11 @@ def as_table(answer: PredictAnswer, media_type: str) -> Reply:
         csv.write_csv(pa.table(texts, _inert([name for name, _ in columns])), sink)
         media_type += "; charset=utf-8"
     else:
-        about = orjson.dumps(predicted.model_dump(include={"model", "baseline", "warnings"}))
-        table = pa.table(dict(columns), metadata={"ridged": about})
+        about = predicted.model_dump(include={"model", "baseline", "warnings"})
+        table = pa.table(
+            dict(columns),
+            metadata={"ridged": orjson.dumps(about, option=orjson.OPT_SERIALIZE_NUMPY)},
+        )
         start = pa.ipc.new_file if media_type == ARROW_FILE else pa.ipc.new_stream
         with start(sink, table.schema) as writer:
             writer.write_table(table)
@@ -38,16 +44,23 @@ def as_table(answer: PredictAnswer, media_type: str) -> Reply:
     return Reply(sink.getvalue().to_pybytes(), media_type, headers)
 
 
-def _columns(predicted: GaussianPredictions | BinomialPredictions) -> list[tuple[str, Any]]:
-    columns: list[tuple[str, Any]] = [("prediction", predicted.predictions)]
+def _columns(predicted: Predictions) -> list[tuple[str, Any]]:
+    columns: list[tuple[str, Any]] = []
+
+    def add(kind: str, values: np.ndarray, *axes: Sequence[str]) -> None:
+        names = ["_".join([kind, *parts]) for parts in product(*axes)]
+        columns.extend(zip(names, values.reshape(len(values), -1).T, strict=True))
+
     if predicted.row_names is not None:
-        columns.insert(0, ("row_name", predicted.row_names))
-    if isinstance(predicted, BinomialPredictions):
-        names = [f"probability_{spelled(label)}" for label in predicted.classes]
-        columns += zip(names, predicted.probabilities.T, strict=True)
-    if predicted.features and predicted.contributions is not None:
-        names = [f"contribution_{feature}" for feature in predicted.features]
-        columns += zip(names, predicted.contributions.T, strict=True)
+        columns.append(("row_name", predicted.row_names))
+    if isinstance(predicted, MgaussianPredictions):
+        add("prediction", predicted.predictions, outputs := predicted.targets)
+    else:
+        columns.append(("prediction", predicted.predictions))
+    if isinstance(predicted, Classified):
+        add("probability", predicted.probabilities, outputs := [*map(spelled, predicted.classes)])
+    if predicted.features and (parts := predicted.contributions) is not None:
+        add("contribution", parts, *([outputs] if parts.ndim > 2 else []), predicted.features)
     return columns
 
 

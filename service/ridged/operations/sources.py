@@ -1,6 +1,6 @@
 """From a request's data to a frame, and to the columns that are not features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,10 +8,12 @@ from ridged.compute.arrays import Indices
 from ridged.errors import InvalidRequest, NotFound, pointer, quoted
 from ridged.operations.context import Context
 from ridged.schemas.data import ColumnsData, Data, MatrixData, RowsData, TableRoles
-from ridged.tables.columns import Label, Numbers, listed
+from ridged.tables.columns import Column, Label, Numbers, listed
 from ridged.tables.frames import ColumnsFrame, Frame, MatrixFrame, RowsFrame, Site, StoredFrame
 from ridged.tables.observations import Observations, Role
 from ridged.tables.spelling import Lookup
+
+_Roles = tuple[list[Role], Role | None, Role | None]  # targets, weights, offset
 
 
 def default_names(count: int) -> list[str]:
@@ -52,30 +54,34 @@ def observe(
     return Observations(frame, rows, inputs, numbers, labels, *_columns(frame, data))
 
 
-def _lists(frame: Frame, data: MatrixData) -> list[Role | None]:
-    columns = {
-        "y": None if data.y is None else frame.unmarked(data.y),
-        "weights": None if data.weights is None else Numbers(np.array(data.weights)),
-        "offset": None if data.offset is None else Numbers(np.array(data.offset)),
-    }
-    return [
-        None if column is None else Role(column, Site.array(f"{frame.root}/{field}"))
-        for field, column in columns.items()
-    ]
+def _lists(frame: Frame, data: MatrixData) -> _Roles:
+    def role(field: str, values: list[float] | None) -> Role | None:
+        site = Site.array(f"{frame.root}/{field}")
+        return None if values is None else Role(Numbers(np.array(values)), site)
+
+    at, targets = f"{frame.root}/y", []
+    if isinstance(data.y, list):
+        targets = [
+            Role(frame.unmarked(column), Site(at, at, f"/{index}"), f"y{index}")
+            for index, column in enumerate(data.y)
+        ]
+    elif data.y is not None:
+        targets = [Role(frame.unmarked(data.y), Site.array(at), "y")]
+    return targets, role("weights", data.weights), role("offset", data.offset)
 
 
-def _columns(frame: Frame, data: TableRoles) -> list[Role | None]:
-    def role(field: str, name: str | None) -> Role | None:
-        if name is None:
-            return None
+def _columns(frame: Frame, data: TableRoles) -> _Roles:
+    def role(field: str, name: str, read: Callable[[str], Column]) -> Role:
         frame.require(name, at := f"{frame.root}/{field}")
-        site = frame.site(name)._replace(column=at)
-        if field != "target":
-            return Role(frame.quantities(name), site)
-        as_levels = name in (data.categorical or ())
-        return Role(frame.labels(name) if as_levels else frame.column(name), site)
+        return Role(read(name), frame.site(name)._replace(column=at), name)
 
-    return [role("target", data.target), role("weights", data.weights), role("offset", data.offset)]
+    targets = [
+        role("target", name, frame.labels if name in (data.categorical or ()) else frame.column)
+        for name in data.targets
+    ]
+    weights = None if data.weights is None else role("weights", data.weights, frame.quantities)
+    offset = None if data.offset is None else role("offset", data.offset, frame.quantities)
+    return targets, weights, offset
 
 
 def _rows_where(frame: Frame, where: Mapping[str, Label | None]) -> Indices:

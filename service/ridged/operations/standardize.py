@@ -7,12 +7,12 @@ from ridged.compute.problem import Problem, Sample
 from ridged.compute.scaling import column_scalings
 from ridged.errors import InvalidRequest
 from ridged.operations.context import Context
+from ridged.operations.expanding import learn_encoding
 from ridged.operations.findings import about_columns, constant_features
 from ridged.operations.inputs import observe_training
 from ridged.schemas.answers import StandardizeAnswer
 from ridged.schemas.requests import StandardizeRequest
 from ridged.tables.columns import Numbers
-from ridged.tables.encoding import Encoding
 from ridged.tables.observations import Observations
 from ridged.tables.selection import Selection, counted_rows
 
@@ -22,9 +22,9 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
 
     Rows of weight 0 are transformed too, but add nothing to the means and scales.
     """
-    observations, roles, notices = observe_training(request.data, context, {})
+    observations, _, notices = observe_training(request.data, context)
     rows, dropped = counted_rows(observations, request.missing)
-    encoding = Encoding.learn(observations, rows)
+    encoding, _ = learn_encoding(request.basis, observations, rows, context)
     n, p = len(observations.rows), len(encoding.features)
     correlate = "correlations" in request.include
     context.admit(flops=n * p * (p if correlate else 1), answer_numbers=p * (n + 2 + p * correlate))
@@ -41,7 +41,7 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
 
     shown = encoding.design(encoding.code(observations, _with_weightless(observations, rows)))
     centred = np.nan_to_num(shown.rows(np.arange(shown.n)) - scaling.means)
-    notices += dropped + about_columns(selection, roles.target)
+    notices += dropped + about_columns(selection)
     answer = {
         "features": encoding.features,
         "means": scaling.means,

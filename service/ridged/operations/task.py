@@ -1,12 +1,13 @@
 """A request's data and options, resolved into a problem to solve."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from ridged.compute.arrays import Floats
+from ridged.compute.arrays import Floats, Indices
 from ridged.compute.measures import Decision
 from ridged.compute.problem import Problem, Sample
 from ridged.compute.solver import estimated_flops
@@ -14,14 +15,17 @@ from ridged.errors import Fault, InvalidRequest, Relayed, Separation, pointer, q
 from ridged.notices import Notice
 from ridged.operations import findings
 from ridged.operations.context import Context
+from ridged.operations.expanding import learn_encoding
 from ridged.operations.inputs import observe_training
 from ridged.operations.intake import Intake
 from ridged.operations.withholding import withhold
+from ridged.schemas.basis import Basis
 from ridged.schemas.requests import ModelOptions
 from ridged.tables.columns import Label, listed
 from ridged.tables.encoding import Encoding
+from ridged.tables.observations import Role
 from ridged.tables.selection import Selection, counted_rows
-from ridged.tables.targets import Classes, Quantity, Target
+from ridged.tables.targets import Classes, Quantities, Target
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Task:
     problem: Problem
     selection: Selection
     intake: Intake
+    basis: Basis | None
     target: Target
     decision: Decision
     test: Sample | None
@@ -36,15 +41,13 @@ class Task:
 
     @classmethod
     def of(cls, options: ModelOptions, context: Context) -> "Task":
-        observations, roles, notices = observe_training(options.data, context, options.reserved)
+        observations, roles, notices = observe_training(options.data, context, options.method)
         rows, dropped = counted_rows(observations, options.missing)
-        assert observations.target
-        target: Target = Quantity(options.target_transform)
-        if options.family == "binomial":
-            target = Classes.two(observations.target, rows, options.positive_class)
+        target = _target(options, observations.targets, rows)
+        if isinstance(target, Classes):
+            context.admit_cells(len(rows) * len(target.labels))
         rows, withheld = withhold(options, observations, rows, target)
-        encoding = Encoding.learn(observations, rows)
-        context.admit_cells(len(rows) * len(encoding.features))
+        encoding, basis = learn_encoding(options.basis, observations, rows, context)
         selection = Selection.of(observations, rows, encoding, options.missing)
         problem = Problem(
             selection.sample(target),
@@ -53,7 +56,7 @@ class Task:
             options.standardize & (options.standardize_indicators | ~encoding.indicators),
             options.intercept,
         )
-        notices += dropped + findings.about_columns(selection, roles.target)
+        notices += dropped + findings.about_columns(selection)
         intake = Intake(encoding, roles, options.missing, *selection.coded.numbers.ranges[:2])
         test, about_test = None, list[Notice]()
         if options.test:
@@ -62,8 +65,8 @@ class Task:
         elif withheld.size:
             chosen, about_test = intake.select(observations, withheld, context)
             test = chosen.sample(target)
-        decision = options.decision
-        return cls(problem, selection, intake, target, decision, test, notices + about_test)
+        notices += about_test
+        return cls(problem, selection, intake, basis, target, options.decision, test, notices)
 
     @property
     def names(self) -> list[str]:
@@ -73,10 +76,15 @@ class Task:
     def classes(self) -> list[Label] | None:
         return self.target.labels if isinstance(self.target, Classes) else None
 
+    @property
+    def outputs(self) -> int:
+        return math.prod(self.problem.sample.outputs)
+
     def flops(self, *, lambdas: int, folds: int = 0) -> float:
         design, tested = self.problem.sample.design, self.test.design.n if self.test else 0
-        scoring = 2.0 * tested * (design.p + 50) * lambdas
-        return estimated_flops(design.n, design.p, self.problem.family, folds, lambdas) + scoring
+        scoring = 2.0 * tested * (design.p + 50) * lambdas * self.outputs
+        family = self.problem.family
+        return estimated_flops(design.n, design.p, family, folds, lambdas, self.outputs) + scoring
 
     @contextmanager
     def naming_errors(self, folds: Sequence[Label] = ()) -> Iterator[None]:
@@ -96,6 +104,15 @@ class Task:
                 f"so no finite fit exists. {remedy}"
             )
             raise Relayed(error.code, detail, [Fault(at, detail)]) from None
+
+
+def _target(options: ModelOptions, roles: Sequence[Role], rows: Indices) -> Target:
+    if options.family == "binomial":
+        return Classes.two(roles[0], rows, options.positive_class)
+    if options.family == "multinomial":
+        return Classes.several(roles[0], rows)
+    names = [role.name for role in roles] if options.family == "mgaussian" else None
+    return Quantities(options.target_transform, names)
 
 
 def _factors(given: list[float] | dict[str, float] | None, encoding: Encoding) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
@@ -33,10 +34,10 @@ def _one_of(*types: str) -> dict[str, Any]:
     return {"anyOf": [{"type": name} for name in types]}
 
 
-def _matrix(value: object, info: ValidationInfo) -> Floats:
+def _matrix(value: object, info: ValidationInfo | None) -> Floats:
     """From undecoded JSON, so that a large matrix never exists as Python objects."""
     text = memoryview(value if isinstance(value, msgspec.Raw) else msgspec.json.encode(value))
-    limits: Limits = info.context or Limits()
+    limits: Limits = (info and info.context) or Limits()
     blocks: list[Floats] = []
     done = 0
     for rows in _row_chunks(text):
@@ -162,30 +163,49 @@ def _column_lists(columns: object) -> dict[str, list[Any]]:
     return columns
 
 
-def _given(value: object) -> Floats:
-    """For an answer. JSON has no NaN, and the encoder would write null without a word."""
-    if isinstance(value, list):  # in an imported document
-        numbers = column(value)
-        if isinstance(numbers, Labels) or numbers.missing.any():
-            raise refusal("Expected an array of numbers.")
-        return numbers.values
-    if not isinstance(value, np.ndarray):
-        raise refusal("Expected an array of numbers.")
-    array: Floats = np.ascontiguousarray(value, float) + 0.0  # and no −0
-    if not np.isfinite(array).all():
-        raise Overflow
-    return array
+def _targets(values: object) -> Column | list[Column]:
+    """One column, or from a matrix a column for each of its own."""
+    if not (isinstance(values, list) and values and isinstance(values[0], list)):
+        return column(values)
+    return [Numbers(own) for own in _matrix(values, None).T]
+
+
+def _values_or_names(value: object) -> Column | str | list[str]:
+    """Whether texts are values or the names of columns is known only beside the table."""
+    texts = isinstance(value, list) and set(map(type, value)) == {str}
+    return value if isinstance(value, str) or texts else column(value)  # type: ignore[return-value]
+
+
+def _array(dimensions: int, value: object) -> Floats:
+    """For an answer, or from an imported document. JSON has no NaN, and the encoder would write
+    null without a word."""
+    if isinstance(value, np.ndarray):
+        array: Floats = np.ascontiguousarray(value, float) + 0.0  # and no −0
+        if not np.isfinite(array).all():
+            raise Overflow
+        return array
+    read = column(value) if dimensions == 1 else Numbers(_matrix(value, None))
+    if isinstance(read, Labels) or read.missing.any():
+        raise refusal("Expected only numbers.")
+    return read.values
 
 
 _AS_IS = PlainSerializer(lambda array: array)
 
-Matrix = Annotated[
-    Floats,
-    PlainValidator(_matrix),
-    WithJsonSchema(_array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)),
-]
+_ROWS = _array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)
+Matrix = Annotated[Floats, PlainValidator(_matrix), WithJsonSchema(_ROWS)]
 _ANY_CELL = _one_of("number", "boolean", "string", "null")
-Values = Annotated[Column, PlainValidator(column), WithJsonSchema(_array_of(_ANY_CELL))]
+Targets = Annotated[
+    Column | list[Column],
+    PlainValidator(_targets),
+    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), _ROWS]}),
+]
+ValuesOrNames = Annotated[
+    Column | str | list[str],
+    PlainValidator(_values_or_names),
+    _AS_IS,
+    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), {"type": "string"}]}),
+]
 ValuesOrName = Annotated[
     Column | str,
     PlainValidator(lambda value: value if isinstance(value, str) else column(value)),
@@ -207,9 +227,16 @@ ColumnLists = Annotated[
 AnyLabel = Annotated[
     Label, PlainValidator(label), _AS_IS, WithJsonSchema(_one_of("number", "boolean", "string"))
 ]
-Vector = Annotated[Floats, PlainValidator(_given), _AS_IS, WithJsonSchema(_array_of(_NUMBER))]
+_NUMBERS = _array_of(_NUMBER)
+Vector = Annotated[Floats, PlainValidator(partial(_array, 1)), _AS_IS, WithJsonSchema(_NUMBERS)]
 Grid = Annotated[
-    Floats, PlainValidator(_given), _AS_IS, WithJsonSchema(_array_of(_array_of(_NUMBER)))
+    Floats, PlainValidator(partial(_array, 2)), _AS_IS, WithJsonSchema(_array_of(_NUMBERS))
+]
+Grids = Annotated[
+    Floats,
+    PlainValidator(partial(_array, 3)),
+    _AS_IS,
+    WithJsonSchema(_array_of(_array_of(_NUMBERS))),
 ]
 GridWithGaps = Annotated[
     Floats,

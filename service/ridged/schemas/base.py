@@ -30,6 +30,11 @@ def refusal(message: str, *place: str | int) -> PydanticCustomError:
     return PydanticCustomError("refused", "{message}", {"place": place, "message": message})
 
 
+def shape_tag(value: object) -> str:
+    """Tells the branches of a union apart, so that an error is about the one that was meant."""
+    return "<object>" if isinstance(value, dict | BaseModel) else "<other>"
+
+
 class Request(BaseModel):
     model_config = ConfigDict(
         extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True

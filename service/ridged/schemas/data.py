@@ -7,10 +7,14 @@ from typing import Annotated, Any, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from ridged.errors import quoted
-from ridged.schemas.arrays import AnyLabel, ColumnLists, Matrix, Records, Values
+from ridged.schemas.arrays import AnyLabel, ColumnLists, Matrix, Records, Targets
 from ridged.schemas.base import FIRST_FAULT, NonNegative, Request, refusal
 
 Names = Annotated[list[str], FIRST_FAULT]
+NameOrNames = Annotated[
+    Annotated[str, Tag("<text>")] | Annotated[Names, Field(min_length=1), Tag("<array>")],
+    Discriminator(lambda value: "<array>" if isinstance(value, list) else "<text>"),
+]
 
 
 class MatrixData(Request):
@@ -18,8 +22,9 @@ class MatrixData(Request):
 
     X: Matrix = Field(examples=[[[1.2, 3], [0.7, 5]]])
     """A row per observation. `null` is a missing value."""
-    y: Values | None = Field(None, examples=[[10, 12]])
-    """The target: numbers, or labels for a classifier. A fit leaves out a row with `null`."""
+    y: Targets | None = Field(None, examples=[[10, 12]])
+    """The target: numbers, labels, or for `mgaussian` a row of numbers per row. A fit leaves
+    out a row with `null`."""
     feature_names: Names | None = None
     """One distinct name per column. The default is `x0`, `x1`, …"""
     weights: Annotated[list[NonNegative], FIRST_FAULT] | None = None
@@ -30,8 +35,9 @@ class MatrixData(Request):
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
         rows, columns = self.X.shape
-        for name in ("y", "weights", "offset"):
-            if (values := getattr(self, name)) is not None and len(values) != rows:
+        y = self.y[0] if isinstance(self.y, list) else self.y
+        for name, values in {"y": y, "weights": self.weights, "offset": self.offset}.items():
+            if values is not None and len(values) != rows:
                 message = f"There are {len(values):,} values for {rows:,} rows. Give one per row."
                 raise refusal(message, name)
         if (names := self.feature_names) is not None:
@@ -48,8 +54,8 @@ class MatrixData(Request):
 class TableRoles(Request):
     """What a table's columns are for. Any column without a role is a feature."""
 
-    target: str | None = Field(None, examples=["price"])
-    """The column to predict. A fit leaves out a row that lacks it."""
+    target: NameOrNames | None = Field(None, examples=["price"])
+    """The column to predict, or for `mgaussian` a list. A fit leaves out a row that lacks it."""
     features: Annotated[Names, Field(min_length=1)] | None = None
     """The columns to predict from, in this order."""
     exclude: Names | None = None
@@ -71,11 +77,16 @@ class TableRoles(Request):
 
     @model_validator(mode="after")
     def _one_way_to_choose(self) -> Self:
+        _check_distinct(self.targets, "target")
         if self.features:
             _check_distinct(self.features, "features")
             if self.exclude:
                 raise refusal("Give `features` or `exclude`, not both.", "exclude")
         return self
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.target] if isinstance(self.target, str) else self.target or []
 
     def row_fields(self) -> set[str]:
         return {"rows", "columns"}
@@ -142,9 +153,13 @@ Data = Annotated[
 ]
 
 
-def require_target(data: Data, field: str) -> None:
-    if isinstance(data, MatrixData):
-        if data.y is None:
-            raise refusal("Give the target: a value for each row of X.", field, "y")
-    elif data.target is None:
-        raise refusal("Name the column to predict.", field, "target")
+def check_target(data: Data, *, several: bool) -> None:
+    field, target = ("y", data.y) if isinstance(data, MatrixData) else ("target", data.target)
+    if target is None:
+        remedy = (
+            "Give a value for each row of X." if field == "y" else "Name the column to predict."
+        )
+        raise refusal(f"A fit needs a target. {remedy}", "data", field)
+    if isinstance(target, list) and not several:
+        message = 'This family fits one target. For several, set "family": "mgaussian".'
+        raise refusal(message, "data", field, 0)

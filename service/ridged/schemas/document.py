@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, RootModel, model_validator
 
-from ridged.schemas.answers import BinomialModel, GaussianModel, LinearModel
+from ridged.schemas import models
+from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel
 from ridged.schemas.base import Answer, Warning, refusal
 from ridged.schemas.reading import ReadAs
@@ -13,6 +14,7 @@ from ridged.schemas.requests import Costs
 from ridged.tables.encoding import Coding, Encoding
 from ridged.tables.selection import MissingPolicy
 from ridged.tables.spelling import spelled
+from ridged.tables.targets import Classes, Quantities, Target
 
 FORMAT_VERSION = 1
 
@@ -22,7 +24,7 @@ class Roles(Answer):
 
     model_config = ConfigDict(extra="forbid")
 
-    target: str | None = None
+    target: str | list[str] | None = None
     weights: str | None = None
     offset: str | None = None
     needs_offset: bool = False
@@ -47,7 +49,7 @@ class Provenance(Answer):
     warnings: list[Warning]
 
 
-class Document(LinearModel):
+class Document(models.LinearModel):
     model_config = ConfigDict(extra="forbid")
 
     format_version: Literal[1]
@@ -77,38 +79,77 @@ class Document(LinearModel):
             if column["type"] == "categorical" and not _are_levels(column["levels"]):
                 message = "Expected distinct levels, at least one, with null only as the last."
                 raise refusal(message, "inputs", index, "levels")
+        self._check_basis()
         if self.encoding().features != self.features:
             raise refusal("These are not the features that `inputs` give.", "features")
-        for name in ("coefficients", "standardized_coefficients", "means", "scales"):
-            if getattr(self, name).shape != (len(self.features),):
-                raise refusal(
-                    f"Expected a number for each of {len(self.features):,} features.", name
-                )
+        self._check_shapes()
         return self
 
     def encoding(self) -> Encoding:
         codings = {
             c["name"]: Coding(c["levels"]) for c in self.inputs if c["type"] == "categorical"
         }
-        return Encoding([column["name"] for column in self.inputs], codings)
+        expansion = self.basis.expansion(self._numeric()) if self.basis else None
+        return Encoding([column["name"] for column in self.inputs], codings, expansion)
+
+    def target(self) -> Target:
+        raise NotImplementedError
+
+    def _numeric(self) -> list[str]:
+        return [column["name"] for column in self.inputs if column["type"] == "numeric"]
+
+    def _check_basis(self) -> None:
+        if not (basis := self.basis):
+            return
+        if basis.degree * len(self._numeric()) > len(self.features):
+            raise refusal("This gives more features than the model has.", "basis", "degree")
+        named = basis.domain.keys() if isinstance(basis.domain, dict) else None
+        if basis.kind == "legendre" and named != set(self._numeric()):
+            raise refusal("Expected a domain for each numeric input, by name.", "basis", "domain")
+
+    def _check_shapes(self) -> None:
+        target, p = self.target(), len(self.features)
+        outputs = target.labels if isinstance(target, Classes) else target.names or []
+        if isinstance(target, Classes) and not (
+            _are_levels(outputs) and (len(outputs) == 2 if target.binary else len(outputs) > 1)
+        ):
+            raise refusal("Expected distinct labels: two, or for multinomial more.", "classes")
+        rows = (len(outputs),) if isinstance(self, models.SeveralOutputs) else ()
+        shapes = dict.fromkeys(("coefficients", "standardized_coefficients"), (*rows, p))
+        shapes |= {"means": (p,), "scales": (p,)} | ({"intercepts": rows} if rows else {})
+        for name, shape in shapes.items():
+            if getattr(self, name).shape != shape:
+                raise refusal(f"Expected {' × '.join(map(str, shape))} numbers.", name)
 
 
-class GaussianDocument(GaussianModel, Document):
-    pass
+class GaussianDocument(models.GaussianModel, Document):
+    def target(self) -> Target:
+        return Quantities(self.target_transform)
 
 
-class BinomialDocument(BinomialModel, Document):
+class BinomialDocument(models.BinomialModel, Document):
     costs: Costs
 
-    @model_validator(mode="after")
-    def _two_classes(self) -> Self:
-        if len(self.classes) != 2 or not _are_levels(self.classes):
-            raise refusal("Expected two distinct labels.", "classes")
-        return self
+    def target(self) -> Target:
+        return Classes(self.classes, binary=True)
+
+
+class MultinomialDocument(models.MultinomialModel, Document):
+    def target(self) -> Target:
+        return Classes(self.classes, binary=False)
+
+
+class MgaussianDocument(models.MgaussianModel, Document):
+    def target(self) -> Target:
+        return Quantities(names=self.targets)
 
 
 class ModelDocument(
-    RootModel[Annotated[GaussianDocument | BinomialDocument, Field(discriminator="family")]]
+    RootModel[
+        Annotated[
+            GaussianDocument | BinomialDocument | MultinomialDocument | MgaussianDocument, BY_FAMILY
+        ]
+    ]
 ):
     """A model as plain JSON, which any ridged can import."""
 

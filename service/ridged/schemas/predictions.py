@@ -2,12 +2,18 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, RootModel
+from pydantic import RootModel
 
-from ridged.schemas.answers import ClassificationMetrics, RegressionMetrics
-from ridged.schemas.arrays import AnyLabel, Grid, Vector
+from ridged.schemas.answers import BY_FAMILY
+from ridged.schemas.arrays import AnyLabel, Grid, Grids, Vector
 from ridged.schemas.base import FIRST_FAULT, Answer, Request, Warning
 from ridged.schemas.data import Data
+from ridged.schemas.metrics import (
+    BinomialMetrics,
+    MgaussianMetrics,
+    MultinomialMetrics,
+    RegressionMetrics,
+)
 from ridged.schemas.reading import ReadQuery
 from ridged.schemas.requests import Threshold
 
@@ -58,48 +64,87 @@ class Predicted(Answer):
     """From the column that names the rows, if there is one."""
     features: list[str] | None = None
     """With `contributions`: their order."""
+    warnings: list[Warning]
+
+
+class _OneOutput(Predicted):
     baseline: float | None = None
     """With `contributions`: the linear predictor of a row at the training means."""
     contributions: Grid | None = None
     """Per row, each coefficient × (value − mean). With `baseline` and any offset they add up to
     the linear predictor: the prediction, its logarithm, or the log odds."""
-    warnings: list[Warning]
 
 
-class GaussianPredictions(Predicted):
-    family: Literal["gaussian"] = "gaussian"
-    predictions: Vector
+class _SeveralOutputs(Predicted):
+    baseline: Vector | None = None
+    """With `contributions`: each linear predictor of a row at the training means."""
+    contributions: Grids | None = None
+    """Per row and per class or target, each coefficient × (value − mean)."""
 
 
-class BinomialPredictions(Predicted):
-    family: Literal["binomial"] = "binomial"
+class Classified(Answer):
     predictions: list[AnyLabel]
     classes: list[AnyLabel]
     probabilities: Grid
     """A row per row sent, in the order of `classes`."""
 
 
-class PredictAnswer(
-    RootModel[Annotated[GaussianPredictions | BinomialPredictions, Field(discriminator="family")]]
-):
+class GaussianPredictions(_OneOutput):
+    family: Literal["gaussian"] = "gaussian"
+    predictions: Vector
+
+
+class BinomialPredictions(Classified, _OneOutput):
+    family: Literal["binomial"] = "binomial"
+
+
+class MultinomialPredictions(Classified, _SeveralOutputs):
+    family: Literal["multinomial"] = "multinomial"
+
+
+class MgaussianPredictions(_SeveralOutputs):
+    family: Literal["mgaussian"] = "mgaussian"
+    targets: list[str]
+    predictions: Grid
+    """A row per row sent, in the order of `targets`."""
+
+
+Predictions = (
+    GaussianPredictions | BinomialPredictions | MultinomialPredictions | MgaussianPredictions
+)
+
+
+class PredictAnswer(RootModel[Annotated[Predictions, BY_FAMILY]]):
     """A prediction for each row, in the order sent."""
 
 
-class GaussianEvaluation(Answer):
+class _Evaluation(Answer):
+    model: ModelUsed
+    warnings: list[Warning]
+
+
+class GaussianEvaluation(_Evaluation):
     family: Literal["gaussian"] = "gaussian"
-    model: ModelUsed
     metrics: RegressionMetrics
-    warnings: list[Warning]
 
 
-class BinomialEvaluation(Answer):
+class BinomialEvaluation(_Evaluation):
     family: Literal["binomial"] = "binomial"
-    model: ModelUsed
-    metrics: ClassificationMetrics
-    warnings: list[Warning]
+    metrics: BinomialMetrics
 
 
-class EvaluateAnswer(
-    RootModel[Annotated[GaussianEvaluation | BinomialEvaluation, Field(discriminator="family")]]
-):
+class MultinomialEvaluation(_Evaluation):
+    family: Literal["multinomial"] = "multinomial"
+    metrics: MultinomialMetrics
+
+
+class MgaussianEvaluation(_Evaluation):
+    family: Literal["mgaussian"] = "mgaussian"
+    metrics: MgaussianMetrics
+
+
+Evaluations = GaussianEvaluation | BinomialEvaluation | MultinomialEvaluation | MgaussianEvaluation
+
+
+class EvaluateAnswer(RootModel[Annotated[Evaluations, BY_FAMILY]]):
     """How well a model predicts some rows."""

@@ -4,29 +4,39 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from ridged.compute.measures import FAMILY_MEASURES, Decision, MeasureName
-from ridged.compute.problem import Family
+from ridged.compute.measures import FAMILY_MEASURES, Decision, Measure, MeasureName
+from ridged.compute.problem import LEAST_SQUARES, Family
 from ridged.schemas.arrays import AnyLabel
-from ridged.schemas.base import FIRST_FAULT, NonNegative, Positive, Request, Seed, refusal
+from ridged.schemas.base import (
+    FIRST_FAULT,
+    Positive,
+    Request,
+    Seed,
+    refusal,
+    shape_tag,
+)
+from ridged.schemas.basis import Basis
 from ridged.schemas.catalogue import ModelName
-from ridged.schemas.data import Data, require_target
-from ridged.schemas.validation import KFold, Validation
+from ridged.schemas.data import Data, check_target
+from ridged.schemas.validation import KFold, Method, Validation
 from ridged.tables.selection import MissingPolicy
 from ridged.tables.targets import Transform
 
 Factor = Annotated[float, Field(ge=0, le=1e60)]
+Penalty = Annotated[float, Field(ge=0, le=1e300)]
+Lambdas = Annotated[list[Penalty], Field(min_length=1), FIRST_FAULT]
+Penalties = Annotated[
+    Annotated[Penalty, Tag("<number>")] | Annotated[Lambdas, Tag("<array>")],
+    Discriminator(lambda value: "<array>" if isinstance(value, list) else "<number>"),
+]
 Threshold = Annotated[float, Field(ge=0, le=1)]
 Cost = Annotated[float, Field(gt=0, le=1e60)]
-
-
-def _shape(value: Any) -> str:
-    return "<object>" if isinstance(value, dict | Request) else "<other>"
 
 
 PenaltyFactors = Annotated[
     Annotated[list[Factor], FIRST_FAULT, Tag("<other>")]
     | Annotated[dict[str, Factor], FIRST_FAULT, Tag("<object>")],
-    Discriminator(_shape),
+    Discriminator(shape_tag),
 ]
 
 
@@ -51,7 +61,7 @@ class Saving(Request):
 
 Save = Annotated[
     Annotated[bool, Tag("<other>")] | Annotated[Saving, Tag("<object>")],
-    Discriminator(_shape),
+    Discriminator(shape_tag),
     Field(description="Keep the model for predictions: true, or a name for it."),
 ]
 
@@ -73,7 +83,8 @@ class LambdaGrid(Request):
 class ModelOptions(Request):
     data: Data
     family: Family = "gaussian"
-    """`gaussian` is least squares, and `binomial` is logistic regression on two classes."""
+    """`gaussian` is least squares and `mgaussian` the same on several targets. `binomial` is
+    logistic regression on two classes, and `multinomial` on any number."""
     standardize: bool = True
     """Penalise coefficients on the scale of their features' standard deviations."""
     standardize_indicators: bool = True
@@ -84,6 +95,7 @@ class ModelOptions(Request):
     """For `gaussian`: `log` fits and tunes on log y. Predictions and metrics are in y's units."""
     penalty_factors: PenaltyFactors | None = None
     """A factor per feature or column, as a list or by name. 0 is no penalty; the default, 1."""
+    basis: Basis | None = None
     missing: MissingPolicy = "impute"
     """For a missing value: use the training rows' mean, leave the row out, or refuse."""
     positive_class: AnyLabel | None = None
@@ -101,14 +113,18 @@ class ModelOptions(Request):
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
-        require_target(self.data, "data")
+        check_target(self.data, several=self.family == "mgaussian")
+        if self.family == "multinomial" and self.data.offset is not None:
+            raise refusal("An offset to all classes changes nothing. Remove it.", "data", "offset")
         if self.test and self.test_fraction:
             raise refusal("Give `test` or `test_fraction`, not both.", "test_fraction")
         if self.family != "gaussian" and self.target_transform != "none":
             raise refusal("This is for the gaussian family. Remove it.", "target_transform")
         for name in ("positive_class", "costs", "threshold"):
             if self.family != "binomial" and getattr(self, name) is not None:
-                raise refusal('This is for classes. Remove it, or set "family": "binomial".', name)
+                raise refusal(
+                    'This is for two classes. Remove it, or set "family": "binomial".', name
+                )
         return self
 
     @property
@@ -116,9 +132,9 @@ class ModelOptions(Request):
         return (self.costs or Costs()).decision(self.threshold)
 
     @property
-    def reserved(self) -> dict[str, str]:
-        """The columns that validation uses, each with the pointer that names it."""
-        return {}
+    def method(self) -> Method | None:
+        """Of validation, if the request has any."""
+        return getattr(self, "validation", None)
 
     def without_rows(self) -> dict[str, Any]:
         """The request as plain JSON, less whatever has a value for each row."""
@@ -130,8 +146,9 @@ class ModelOptions(Request):
 class FitRequest(ModelOptions):
     """Give exactly one of `lambda`, `df` and `max_squared_norm`."""
 
-    lambda_: Annotated[float, Field(ge=0, le=1e300)] | None = Field(None, alias="lambda")
-    """The penalty. 0 is the limit of the path: least squares, or maximum likelihood."""
+    lambda_: Penalties | None = Field(None, alias="lambda")
+    """The penalty. 0 is the limit of the path: least squares, or maximum likelihood. For
+    `mgaussian` it may be a list, with one for each target."""
     df: Positive | None = None
     """Find the λ with these effective degrees of freedom."""
     max_squared_norm: Positive | None = None
@@ -146,20 +163,20 @@ class FitRequest(ModelOptions):
                 "To have λ chosen for you, use /v1/cv.",
                 "lambda",
             )
+        if isinstance(self.lambda_, list) and self.family != "mgaussian":
+            raise refusal("Expected one number. For a list of λ, use /v1/path.", "lambda")
         return self
 
 
 class PathRequest(ModelOptions):
     """Give `lambdas`, or `grid`, or neither for 100 λ that span the data's spectrum."""
 
-    lambdas: (
-        Annotated[list[Annotated[NonNegative, Field(le=1e300)]], Field(min_length=1), FIRST_FAULT]
-        | None
-    ) = None
+    lambdas: Lambdas | None = None
     """Answered in the order sent. 0 is allowed."""
     grid: LambdaGrid | None = None
     measure: MeasureName | None = None
-    """`mse` (the default) or `mae` for `gaussian`; `log_loss` (the default) or the rest."""
+    """`mse` (the default) or `mae` for least squares. For classes `log_loss` (the default),
+    `misclassification` or `brier`, and for `binomial` also `auc`."""
 
     @model_validator(mode="after")
     def _one_grid_and_a_fitting_measure(self) -> Self:
@@ -173,6 +190,13 @@ class PathRequest(ModelOptions):
     def measure_name(self) -> MeasureName:
         return self.measure or FAMILY_MEASURES[self.family][0]
 
+    @property
+    def scoring(self) -> Measure:
+        return Measure.named(self.measure_name, self.decision, self.family)
+
+
+CvPart = Literal["path", "fold_errors", "predictions", "nested"]
+
 
 class CvRequest(PathRequest):
     """Give `lambdas`, or `grid`, or neither for a grid that follows the optimum."""
@@ -180,31 +204,30 @@ class CvRequest(PathRequest):
     validation: Validation = KFold()
     select: Literal["min", "1se"] = "min"
     """Refit at the best λ, or at the largest within one standard error of it."""
-    include: Annotated[list[Literal["path", "fold_errors", "predictions"]], FIRST_FAULT] = []
+    lambda_per_target: bool = False
+    """For `mgaussian`: choose a λ for each target, and not one for all."""
+    include: Annotated[list[CvPart], FIRST_FAULT] = []
     """Parts to add to the answer."""
     save: Save = False
-
-    @property
-    def reserved(self) -> dict[str, str]:
-        return self.validation.columns()
 
     def without_rows(self) -> dict[str, Any]:
         return super().without_rows() | {"measure": self.measure_name}
 
     @model_validator(mode="after")
     def _method_suits_family(self) -> Self:
-        if self.validation.method == "loo" and self.family != "gaussian":
-            raise refusal(
-                'Leave-one-out has a closed form for least squares only. Use "kfold", '
-                "with k equal to the number of rows to refit for each.",
-                "validation",
-                "method",
-            )
+        method, least_squares = self.validation.method, self.family in LEAST_SQUARES
+        if method in (("alo",) if least_squares else ("loo", "gcv")):
+            remedy = '"loo", which is exact' if least_squares else '"alo", or "kfold"'
+            message = f"The {self.family} family has no {method}. Use {remedy}."
+            raise refusal(message, "validation", "method")
+        if self.lambda_per_target and self.family != "mgaussian":
+            raise refusal("This is for the mgaussian family. Remove it.", "lambda_per_target")
         return self
 
 
 class StandardizeRequest(Request):
     data: Data
+    basis: Basis | None = None
     ddof: int = Field(0, ge=0, le=1)
     """Deviations divide by the total weight less this. Fits use 0."""
     missing: MissingPolicy = "impute"

@@ -8,6 +8,7 @@ import numpy as np
 from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.design import Design, assembled
 from ridged.tables.columns import Label, Labels
+from ridged.tables.expansion import Expansion
 from ridged.tables.observations import Observations
 from ridged.tables.spelling import Lookup, is_missing_marker, spelled
 
@@ -58,14 +59,20 @@ class Coded:
 
 
 class Encoding:
-    def __init__(self, inputs: Sequence[str], codings: Mapping[str, Coding]) -> None:
-        self.inputs, self.codings = inputs, codings
+    def __init__(
+        self,
+        inputs: Sequence[str],
+        codings: Mapping[str, Coding],
+        expansion: Expansion | None = None,
+    ) -> None:
+        self.inputs, self.codings, self.expansion = inputs, codings, expansion
         self.numeric = [name for name in inputs if name not in codings]
         self.features: list[str] = []
         self._spans: dict[str, slice] = {}
         for name in inputs:
             start = len(self.features)
-            self.features += codings[name].names(name) if name in codings else [name]
+            maker = codings.get(name, expansion)
+            self.features += maker.names(name) if maker else [name]
             self._spans[name] = slice(start, len(self.features))
         self.indicators: Mask = np.zeros(len(self.features), bool)
         for name in codings:
@@ -74,9 +81,11 @@ class Encoding:
         self._columns = {name: self._column_of_level(name) for name in codings}
 
     @classmethod
-    def learn(cls, observations: Observations, rows: Indices) -> "Encoding":
+    def learn(
+        cls, observations: Observations, rows: Indices, expansion: Expansion | None
+    ) -> "Encoding":
         codings = {name: Coding.learn(own.take(rows)) for name, own in observations.labels.items()}
-        return cls(observations.inputs, codings)
+        return cls(observations.inputs, codings, expansion)
 
     def span(self, name: str) -> slice:
         """The features that an input becomes."""
@@ -88,7 +97,7 @@ class Encoding:
         return Coded(observations.numbers.design(rows), codes)
 
     def design(self, coded: Coded) -> Design:
-        numbers, width = coded.numbers, len(self.features)
+        numbers, width = self._expanded(coded.numbers), len(self.features)
         if not self.codings:
             return numbers
         ones = np.array([self._columns[name][codes] for name, codes in coded.codes.items()]).T
@@ -106,6 +115,14 @@ class Encoding:
         wide = [name for name, coding in self.codings.items() if len(coding.levels) > 2]
         summing_to_one = sum(bool(among[self._spans[name]].all()) for name in wide)
         return max(summing_to_one - (not intercept), 0)
+
+    def _expanded(self, numbers: Design) -> Design:
+        if not (expansion := self.expansion):
+            return numbers
+        degrees = np.arange(expansion.degree)
+        incomplete = (numbers.incomplete[:, None] * len(degrees) + degrees).ravel()
+        shape = numbers.n, len(self._numeric_features)
+        return assembled(*shape, lambda rows: expansion.expand(numbers.rows(rows)), incomplete)
 
     def _column_of_level(self, name: str) -> Indices:
         coding, span = self.codings[name], self._spans[name]

@@ -14,6 +14,7 @@ class Role(NamedTuple):
 
     column: Column
     site: Site
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,13 @@ class Observations:
     inputs: Sequence[str]  # the columns from which features are made
     numbers: View  # the numeric inputs
     labels: dict[str, Labels]  # the others
-    target: Role | None
+    targets: list[Role]
     weights: Role | None
     offset: Role | None
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in self.inputs if name not in self.labels]
 
     @property
     def part(self) -> str:

@@ -13,6 +13,7 @@ from ridged.errors import InvalidRequest, quoted
 from ridged.notices import Notice
 from ridged.tables.columns import Numbers
 from ridged.tables.encoding import Coded, Encoding
+from ridged.tables.expansion import Expansion
 from ridged.tables.frames import Site
 from ridged.tables.observations import Observations, Role
 from ridged.tables.targets import Target
@@ -38,8 +39,9 @@ def counted_rows(
 
     if observations.weights:
         rows = rows[_weights(observations, rows) > 0]
-    if observations.target:
-        rows = without(observations.target.column.missing[rows], "without a target")
+    if observations.targets:
+        gaps = np.logical_or.reduce([role.column.missing for role in observations.targets])
+        rows = without(gaps[rows], "without a target")
     if missing == "drop" and rows.size:
         rows = without(_have_gaps(observations, rows), "with a missing value")
     if not rows.size:
@@ -64,6 +66,8 @@ class Selection:
     ) -> "Selection":
         selection = cls(observations, rows, encoding, encoding.code(observations, rows))
         selection._check_sizes()
+        if encoding.expansion:
+            selection._check_expansion(encoding.expansion)
         if missing == "error":
             selection._check_complete()
         return selection
@@ -83,9 +87,10 @@ class Selection:
         return _checked(_filled(offset, self.rows, "offset"), "The offset", offset.site, self.rows)
 
     def sample(self, target: Target) -> Sample:
-        role = self.observations.target
-        assert role
-        y = _checked(target.values(role, self.rows), "The target", role.site, self.rows)
+        roles = self.observations.targets
+        y = target.values(roles, self.rows)
+        for role, values in zip(roles, np.atleast_2d(y), strict=False):
+            _checked(values, "The target", role.site, self.rows)
         return Sample(self.design, y, self.weights, self.offset)
 
     def _check_sizes(self) -> None:
@@ -96,6 +101,18 @@ class Selection:
             name, values = self.encoding.numeric[column], numbers.columns(np.array([column]))
             site = self.observations.frame.site(name)
             _checked(np.nan_to_num(values[:, 0]), f"Feature {quoted(name)}", site, self.rows)
+
+    def _check_expansion(self, expansion: Expansion) -> None:
+        """A polynomial of a column is largest at the column's ends, or else at most 1."""
+        ends = np.array(self.coded.numbers.ranges[:2])
+        sizes = abs(expansion.expand(np.nan_to_num(ends))).max(axis=0)
+        tiny = expansion.domains is None and _out_of_range(sizes)
+        if (beyond := ~(sizes <= LARGEST) | tiny).any():
+            name = self.encoding.numeric[int(beyond.argmax()) // expansion.degree]
+            raise self.observations.frame.site(name).refusal(
+                f"The polynomials of {quoted(name)} leave the range from {SMALLEST:g} to "
+                f"{LARGEST:g}. Use a lower degree, or a Legendre basis whose domain covers it."
+            )
 
     def _check_complete(self) -> None:
         numbers = self.coded.numbers

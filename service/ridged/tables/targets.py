@@ -1,5 +1,6 @@
-"""A target column as the numbers that a family fits, and back."""
+"""Target columns as the numbers that a family fits, and back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,18 +16,27 @@ Transform = Literal["none", "log"]
 
 
 @dataclass(frozen=True)
-class Quantity:
-    transform: Transform = "none"
+class Quantities:
+    """One numeric target, or with `names` a row for each of several."""
 
-    def values(self, role: Role, rows: Indices) -> Floats:
+    transform: Transform = "none"
+    names: list[str] | None = None
+
+    def values(self, roles: Sequence[Role], rows: Indices) -> Floats:
+        _check_count(roles, len(self.names) if self.names else 1)
+        values = [self._values(role, rows) for role in roles]
+        return np.array(values) if self.names else values[0]
+
+    def restored(self, values: Floats) -> Floats:
+        """In the target's own units."""
+        return np.exp(values) if self.transform == "log" else values
+
+    def _values(self, role: Role, rows: Indices) -> Floats:
         column = role.column.take(rows)
         if isinstance(column, Labels):
-            remedy = 'Set "family": "binomial" to classify them.'
-            if len(column.levels) != 2:
-                remedy = _too_many_classes(column) + " For gaussian, send numbers."
             raise role.site.refusal(
-                f"The gaussian family needs numbers, but the target holds "
-                f"{listed(column.levels)}. {remedy}"
+                f"Least squares needs numbers, but the target holds {listed(column.levels)}. "
+                + _family_for(column)
             )
         if self.transform == "none":
             return column.values
@@ -38,30 +48,21 @@ class Quantity:
             )
         return np.log(column.values)
 
-    def restored(self, values: Floats) -> Floats:
-        """In the target's own units."""
-        return np.exp(values) if self.transform == "log" else values
-
 
 @dataclass(frozen=True)
 class Classes:
-    labels: list[Label]  # the positive one last
+    labels: list[Label]
+    binary: bool  # then the positive one is last, and else each has an indicator
 
     @classmethod
     def two(cls, role: Role, rows: Indices, positive: Label | None) -> "Classes":
-        labels = role.column.take(rows).as_labels()
-        levels = labels.levels
-        if len(levels) == 1:
+        labels = _labels(role, rows)
+        if len(levels := labels.levels) > 2:
             raise role.site.refusal(
-                f"Every row that counts has the label {listed(levels)}. "
-                "The binomial family needs rows of two classes."
-            )
-        if len(levels) > 2:
-            numeric = isinstance(role.column, Numbers)
-            raise role.site.refusal(
-                f"The target has {len(levels):,} labels: {listed(levels)}. "
-                + _too_many_classes(labels)
-                + ' For quantities, set "family": "gaussian".' * numeric
+                f"The target has {len(levels):,} labels: {listed(levels)}. The binomial family "
+                f"takes two. {_family_for(labels)}"
+                + _IF_QUANTITIES
+                * isinstance(role.column, Numbers)
             )
         index = 1 if positive is None else Lookup(levels).find(positive)
         if index is None:
@@ -69,28 +70,59 @@ class Classes:
                 f"{quoted(positive)} is not a label of the target. Use one of {listed(levels)}.",
                 "/positive_class",
             )
-        return cls([levels[1 - index], levels[index]])
+        return cls([levels[1 - index], levels[index]], binary=True)
 
-    def values(self, role: Role, rows: Indices) -> Floats:
-        """Each row's position among the classes."""
-        labels, lookup = role.column.take(rows).as_labels(), Lookup(self.labels)
-        y = np.array([lookup.find(level) for level in labels.levels], float)[labels.codes]
-        if (strangers := np.flatnonzero(np.isnan(y))).size:
-            stranger = quoted(labels.levels[labels.codes[strangers[0]]])
+    @classmethod
+    def several(cls, role: Role, rows: Indices) -> "Classes":
+        levels = _labels(role, rows).levels
+        if len(levels) > max(len(rows) / 2, _FEW_CLASSES):
             raise role.site.refusal(
+                f"The target has {len(levels):,} labels in {len(rows):,} rows, so most are no "
+                f"class.{_IF_QUANTITIES}"
+            )
+        return cls(list(levels), binary=False)
+
+    def codes(self, roles: Sequence[Role], rows: Indices) -> Indices:
+        """Each row's position among the classes."""
+        _check_count(roles, 1)
+        labels, lookup = roles[0].column.take(rows).as_labels(), Lookup(self.labels)
+        found = np.array([lookup.find(level) for level in labels.levels], float)[labels.codes]
+        if (strangers := np.flatnonzero(np.isnan(found))).size:
+            stranger = quoted(labels.levels[labels.codes[strangers[0]]])
+            raise roles[0].site.refusal(
                 f"{stranger} is not a class of the model. Use one of {listed(self.labels)}.",
                 rows[strangers[0]],
             )
-        return y
+        return found.astype(np.intp)
+
+    def values(self, roles: Sequence[Role], rows: Indices) -> Floats:
+        codes = self.codes(roles, rows)
+        y = codes if self.binary else codes == np.arange(len(self.labels))[:, None]
+        return y.astype(float)
 
 
-Target = Quantity | Classes
+Target = Quantities | Classes
+
+_FEW_CLASSES = 20
+_IF_QUANTITIES = ' For quantities, set "family": "gaussian".'
 
 
-def _too_many_classes(labels: Labels) -> str:
-    if len(labels.levels) < 2:
-        return ""
-    return (
-        "The binomial family takes exactly two. More need the multinomial family, which ridged "
-        "does not fit: relabel the target as one class against the rest."
-    )
+def _labels(role: Role, rows: Indices) -> Labels:
+    labels = role.column.take(rows).as_labels()
+    if len(labels.levels) == 1:
+        raise role.site.refusal(
+            f"Every row that counts has the label {listed(labels.levels)}. "
+            "A classifier needs rows of two classes."
+        )
+    return labels
+
+
+def _family_for(labels: Labels) -> str:
+    family = "multinomial" if len(labels.levels) > 2 else "binomial"
+    return f'To classify them, set "family": "{family}".'
+
+
+def _check_count(roles: Sequence[Role], count: int) -> None:
+    if len(roles) != count:
+        message = f"There are {len(roles):,} targets here, and the model has {count:,}. Give those."
+        raise roles[0].site.refusal(message)

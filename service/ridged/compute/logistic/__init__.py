@@ -9,14 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from ridged.compute.arrays import Floats, Mask
-from ridged.compute.logistic.alone import Alone, Uncertified
+from ridged.compute.logistic.alone import Alone
 from ridged.compute.logistic.together import can_share, solve_together
 from ridged.compute.parallel import spread
 from ridged.compute.routes import CrossProducts, Route
 from ridged.compute.solution import Fit, Solution
 from ridged.compute.splits import WHOLE
-
-__all__ = ["Logistic", "Uncertified"]
 
 ACCURACY = 1e-6
 

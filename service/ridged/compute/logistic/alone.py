@@ -17,14 +17,6 @@ _ROWS_AT_ONCE = 2048
 _MOST_INFLATION = 1e9  # of a variance, before the Hessian's rounding shows in df
 
 
-class Uncertified(NotConverged):
-    """Keeps its λ, so that an automatic grid can end above it."""
-
-    def __init__(self, penalty: float) -> None:
-        super().__init__(penalty)
-        self.penalty = penalty
-
-
 def null_point(route: Route, split: int, size: int) -> Floats:
     """Zero slopes, after about the best intercept for them, if there is one."""
     point, sample = np.zeros(size), route.problem.sample
@@ -50,7 +42,7 @@ def free_gauge(route: Route, split: int, penalties: Floats) -> Floats | None:
     free = scaling.active & (problem.factors == 0)
     if not free.any():
         return None
-    units = np.ones(1) if problem.standardize else scaling.scales[free]
+    units = np.where(problem.standardize, 1, scaling.scales)[free]
     gauge = np.where(penalties > 0, penalties / (problem.factors.max() or 1), units.max() ** -2)
     gauge[: int(problem.intercept)] = 0
     # Halved, since the penalised slopes have an error of their own.
@@ -100,7 +92,7 @@ class Alone:
         if inverse is not None:
             return float(np.vecdot(inverse, hessian)[self._lead :].sum())
         if np.isnan(trace := careful_leverages(self._objective, penalty, point).sum()):
-            raise Uncertified(penalty)
+            raise NotConverged(penalty)
         return float(trace - self._lead)
 
     def _newton(self, penalty: float, start: Floats, only: Mask | None = None) -> Floats:
@@ -114,7 +106,7 @@ class Alone:
             direction[slice(None) if only is None else only] = found
             raise self._separation(direction, unpenalised=only is not None)
         if (point := careful_newton(objective, penalty, start, self._tolerance)) is None:
-            raise Uncertified(penalty)
+            raise NotConverged(penalty)
         return point
 
     def _separation(self, point: Floats, *, unpenalised: bool) -> Separation:

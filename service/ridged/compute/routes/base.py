@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ridged.compute.arrays import EPSILON, Floats
+from ridged.compute.arrays import EPSILON, Floats, Indices
 from ridged.compute.basis import Axes, Basis, diagonalise
 from ridged.compute.problem import Problem
 from ridged.compute.scaling import Scaling
-from ridged.compute.solution import ColumnSpace, Solution
+from ridged.compute.solution import ColumnSpace, Solution, Space
 from ridged.compute.splits import Splits
 
 
@@ -42,7 +42,7 @@ class Route(ABC):
         """R from a QR factorisation of √W·[1, Z, centred response]."""
 
     def squared_error(self, split: int, solution: Solution) -> Floats | None:
-        """The held-out mean squared error, where the route knows it without a pass."""
+        """Each output's held-out mean squared error, where the route knows it without a pass."""
         return None
 
     def basis(self, split: int) -> Basis:
@@ -53,11 +53,24 @@ class Route(ABC):
     def columns(self, split: int) -> ColumnSpace:
         return ColumnSpace(self.design, self.scalings[split])
 
+    def centred_response(self, split: int, rows: Indices) -> Floats:
+        return self.problem.response[..., rows] - self.levels[split, ..., None]
+
+    def least_squares(self, split: int, space: Space, coordinates: Floats) -> Solution:
+        """The solution with these coordinates, which passes through the split's means."""
+        levels = np.repeat(self.levels[split, ..., None], coordinates.shape[-1], axis=-1)
+        return Solution(space, levels, coordinates)
+
     def _careful_basis(self, split: int) -> Basis:
         # The first row of R is the constant direction. Dropping it centres exactly.
         triangle = self._triangle(split)[int(self.problem.intercept) :, 1:]
-        root = triangle[:, :-1][:, self.scalings[split].active]
-        return self._column_basis(split, Axes.of(root, triangle[:, -1], self._noise(split)))
+        root = triangle[:, : self.design.p][:, self.scalings[split].active]
+        target = self._by_output(triangle[:, self.design.p :].T)
+        return self._column_basis(split, Axes.of(root, target, self._noise(split)))
+
+    def _by_output(self, rows: Floats) -> Floats:
+        """A row per output, without that axis if the problem has none."""
+        return rows.reshape(self.problem.sample.outputs + rows.shape[1:])
 
     def _column_basis(self, split: int, axes: Axes) -> Basis:
         scaling = self.scalings[split]

@@ -15,7 +15,7 @@ import numpy as np
 from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.basis import Axes, Basis, negligible, null_candidates
 from ridged.compute.lapack import triangular_factor
-from ridged.compute.problem import Problem
+from ridged.compute.problem import LEAST_SQUARES, Problem
 from ridged.compute.routes.base import Route
 from ridged.compute.scaling import Moments, middle_values, origin_rows, weighted_medians
 from ridged.compute.solution import Solution
@@ -31,7 +31,8 @@ class _Cells:
     def __init__(self, problem: Problem, cells: Sequence[Indices], origin: Floats) -> None:
         self._problem, self._cells, self.origin = problem, cells, origin
         self._design = problem.sample.design
-        self._width = self._design.p + 2 + len(self._design.incomplete)
+        self._responses = np.atleast_2d(problem.response)
+        self._width = 1 + len(origin) + len(self._design.incomplete)
         self.products = self._design.reduce_rows(
             self._product, operator.iadd, cells, width=self._width
         )
@@ -47,7 +48,7 @@ class _Cells:
         return total
 
     def moments(self, train: Mask) -> Moments:
-        variables = self._design.p + 1
+        variables = len(self.origin)
         firsts = train @ np.array([product[0] for product in self.products])
         diagonals = train @ np.array([product.diagonal() for product in self.products])
         present = np.repeat(firsts[:, :1], variables, axis=1)
@@ -74,9 +75,10 @@ class _Cells:
         block = np.empty((len(rows), self._width))
         block[:, 0] = 1
         np.subtract(values, self.origin[:p], out=block[:, 1 : p + 1])
-        block[:, p + 1] = self._problem.response[rows] - self.origin[p]
+        end = len(self.origin) + 1
+        block[:, p + 1 : end] = self._responses.take(rows, axis=1).T - self.origin[p:]
         if incomplete.size:
-            block[:, p + 2 :] = ~np.isnan(values[:, incomplete])
+            block[:, end:] = ~np.isnan(values[:, incomplete])
             np.copyto(block, 0, where=np.isnan(block))
         if sample.weighted:
             block *= np.sqrt(sample.weights[rows])[:, None]
@@ -113,7 +115,8 @@ class CrossProducts(Route):
     def __init__(self, problem: Problem, splits: Splits) -> None:
         super().__init__(problem, splits)
         rows = origin_rows(self.design.n)
-        origin = middle_values(np.column_stack([self.design.rows(rows), problem.response[rows]]))
+        values = np.column_stack([self.design.rows(rows), problem.response[..., rows].T])
+        origin = middle_values(values)
         cells = _Cells(problem, splits.cells, origin)
         moments = cells.moments(splits.train)
         self.totals, self.scalings = moments.total[:, 0], moments.scalings(problem)
@@ -139,20 +142,22 @@ class CrossProducts(Route):
             mapping.system = ShiftedSystem(gram, products * stretch, mapping.loss)
         if (solved := mapping.system.solve(lambdas)) is None:
             return None
-        slopes = np.zeros((self.design.p, len(lambdas)))
-        slopes[scaling.active] = solved * stretch[:, None]
-        return Solution(self.columns(split), np.full(len(lambdas), self.levels[split]), slopes)
+        slopes = np.zeros((*solved.shape[:-2], self.design.p, len(lambdas)))
+        slopes[..., scaling.active, :] = solved * stretch[:, None]
+        return self.least_squares(split, self.columns(split), slopes)
 
     def squared_error(self, split: int, solution: Solution) -> Floats | None:
         mapping, test = self._maps[split], self.splits.test[split]
         if self.design.n < 2 * self.design.p * len(test):  # the rows themselves are quicker
             return None
-        products, slopes = mapping.products(test), solution.coordinates
-        residual = np.vstack([-slopes, np.ones(slopes.shape[1])])
-        squares = np.einsum("jl,jl->l", products[1:, 1:] @ residual, residual)
+        products, slopes, end = mapping.products(test), solution.coordinates, self.design.p + 1
+        own = self._by_output(products.diagonal()[end:, None])
+        pulls = products[1:end, 1:end] @ slopes - 2 * self._by_output(products[end:, 1:end, None])
+        squares = own + np.einsum("...jl,...jl->...l", pulls, slopes)
         # The size of the terms that cancel in that sum: too great when the fit is nearly perfect.
         sizes = products.diagonal() + products[0, 0] * (mapping.shifts * mapping.stretch) ** 2
-        if (sizes[1:] @ residual**2 > _MOST_CANCELLATION * squares).any():
+        terms = sizes[1:end] @ slopes**2 + self._by_output(sizes[end:, None])
+        if (terms > _MOST_CANCELLATION * squares).any():
             return None
         errors: Floats = squares / products[0, 0]
         return errors
@@ -164,21 +169,24 @@ class CrossProducts(Route):
         p, incomplete, intercept = self.design.p, self.design.incomplete, self.problem.intercept
         offsets, scatter = moments.shifts(), moments.scatter()
         means = np.where(moments.present > 0, moments.origin + offsets, 0)
-        shifts, stretch = np.zeros((len(splits), p + 2)), np.ones((len(splits), p + 2))
+        shifts = np.zeros((len(splits), 1 + len(moments.origin)))
+        stretch = np.ones_like(shifts)
         shifts[:, 1:] = offsets if intercept else -moments.origin
         # A missing value becomes the mean: 0 once centred, which needs no shift of its own.
         shifts[:, incomplete + 1] = 0 if intercept else -means[:, incomplete]
-        stretch[:, 1:-1] = [self.scalings[k].active / self.scalings[k].scales for k in splits]
+        stretch[:, 1 : p + 1] = [self.scalings[k].active / self.scalings[k].scales for k in splits]
         losses = (moments.squares / np.where(scatter > 0, scatter, np.inf))[:, :p].max(axis=1)
         parts = zip(shifts, offsets[:, incomplete], stretch, np.maximum(losses, 1), strict=True)
-        return means[:, p] * intercept, [_Map(cells, incomplete, *part) for part in parts]
+        levels = self._by_output(means[:, p:].T).T * intercept
+        return levels, [_Map(cells, incomplete, *part) for part in parts]
 
     def _move_origin(self, split: int, origin: Floats, variables: Indices) -> None:
         """Give a pass of its own to a split whose rows lie far from the shared origin."""
         rows, features = self.splits.training_rows(split), variables[variables < self.design.p]
-        values = np.column_stack([self.design.columns(features), self.problem.response])[rows]
+        values = np.column_stack([self.design.columns(features), self.problem.response.T])[rows]
         origin = origin.copy()
-        origin[[*features, -1]] = weighted_medians(values, self.problem.sample.weights[rows])
+        moved = [*features, *range(self.design.p, len(origin))]
+        origin[moved] = weighted_medians(values, self.problem.sample.weights[rows])
         cells = _Cells(self.problem, self.splits.cells, origin)
         moments = cells.moments(self.splits.train[[split]])
         (self.scalings[split],) = moments.scalings(self.problem)
@@ -187,8 +195,11 @@ class CrossProducts(Route):
     def _normal_equations(self, split: int) -> tuple[Floats, Floats]:
         """ZᵀWZ and ZᵀWy over the active columns."""
         products = self._maps[split].products(self.splits.train[split])
-        gram, target, active = products[1:-1, 1:-1], products[1:-1, -1], self.scalings[split].active
-        return (gram, target) if active.all() else (gram[np.ix_(active, active)], target[active])
+        end, active = self.design.p + 1, self.scalings[split].active
+        gram, target = products[1:end, 1:end], self._by_output(products[end:, 1:end])
+        if active.all():
+            return gram, target
+        return gram[np.ix_(active, active)], target[..., active]
 
     def _quick_basis(self, split: int) -> Basis | None:
         gram, products = self._normal_equations(split)
@@ -214,23 +225,22 @@ class CrossProducts(Route):
         Even QR loses the square of the condition number when the residuals are large.
         """
         basis = super()._careful_basis(split)
-        if split != WHOLE or self.problem.family != "gaussian":
+        if split != WHOLE or self.problem.family not in LEAST_SQUARES:
             return basis
         scaling, sample = self.scalings[split], self.problem.sample
-        coefficients = basis.directions @ (basis.products / basis.squares) / scaling.scales
+        coefficients = (basis.products / basis.squares) @ basis.directions.T / scaling.scales
 
         def sums(rows: Indices, values: Floats) -> Floats:
-            block = np.column_stack(
-                [scaling.centred(values.astype(np.longdouble)), np.ones(len(rows))]
-            )
-            fitted = block @ np.append(coefficients, self.levels[split])
-            weights = sample.weights[rows]
-            return np.array([weights * (self.problem.response[rows] - fitted), weights]) @ block
+            centred, weights = scaling.centred(values.astype(np.longdouble)), sample.weights[rows]
+            fitted = coefficients @ centred.T + self.levels[split, ..., None]
+            residuals = weights * (self.problem.response[..., rows] - fitted)
+            return np.vstack([residuals, weights]) @ np.column_stack([centred, np.ones(len(rows))])
 
-        gradient, totals = np.sum(list(self.design.map_rows(sums, sample.rows, width=50)), axis=0)
+        summed = np.sum(list(self.design.map_rows(sums, sample.rows, width=50)), axis=0)
+        gradient, totals = self._by_output(summed[:-1]), summed[-1]
         if self.problem.intercept:
-            gradient -= totals * gradient[-1] / totals[-1]
-        correction = (gradient[:-1] / scaling.scales @ basis.directions).astype(float)
+            gradient -= totals * gradient[..., -1:] / totals[-1]
+        correction = (gradient[..., :-1] / scaling.scales @ basis.directions).astype(float)
         return replace(basis, correction=correction)
 
     def _triangle(self, split: int) -> Floats:

@@ -38,14 +38,16 @@ class RowSpace:
         return self.table[rows] @ coordinates
 
     def slopes(self, coordinates: Floats) -> Floats:
-        multipliers = np.zeros((self.design.n, coordinates.shape[1]))
-        multipliers[self.training] = coordinates[len(self.free) :]
+        *outputs, _, count = coordinates.shape
+        multipliers = np.zeros((*outputs, self.design.n, count))
+        multipliers[..., self.training, :] = coordinates[..., len(self.free) :, :]
         blocks = self.design.map_columns(
             lambda run, values: self.scaling.centred(values, run).T @ multipliers,
-            width=coordinates.shape[1],
+            width=multipliers.size // self.design.n,
         )
-        slopes = np.concatenate(list(blocks)) * (self.shares / self.scaling.scales)[:, None]
-        slopes[self.free] = coordinates[: len(self.free)]
+        slopes = np.concatenate(list(blocks), axis=-2)
+        slopes *= (self.shares / self.scaling.scales)[:, None]
+        slopes[..., self.free, :] = coordinates[..., : len(self.free), :]
         return slopes
 
 
@@ -85,9 +87,9 @@ class Kernel(Route):
         weights = splits.train[:, splits.cell] * problem.sample.weights
         self.totals, self.scalings = weights.sum(axis=1), column_scalings(problem, weights)
         # About one of the split's own values, so that a constant response centres to exactly 0.
-        origins = problem.response[weights.argmax(axis=1)]
-        shifts = np.einsum("kn,kn->k", weights, problem.response - origins[:, None]) / self.totals
-        self.levels = (origins + shifts) * problem.intercept
+        origins = problem.response[..., weights.argmax(axis=1)]
+        shifts = np.vecdot(weights, problem.response[..., None, :] - origins[..., None])
+        self.levels = (origins + shifts / self.totals).T * problem.intercept
         self._spaces = _row_spaces(self.design, self.scalings, splits)
         self._systems: dict[int, ShiftedSystem] = {}
 
@@ -106,7 +108,7 @@ class Kernel(Route):
             self._systems[split] = ShiftedSystem(kernel, target)
         if (solved := self._systems[split].solve(lambdas * space.penalty)) is None:
             return None
-        return Solution(space, np.full(len(lambdas), self.levels[split]), solved * roots[:, None])
+        return self.least_squares(split, space, solved * roots[:, None])
 
     def _weighted(self, split: int) -> tuple[Floats, Floats, Floats]:
         """√w, √W·K·√W and √W·y on the training rows."""
@@ -114,7 +116,7 @@ class Kernel(Route):
         rows = space.training
         roots = np.sqrt(self.problem.sample.weights[rows])
         kernel = space.table[rows, len(space.free) :] * np.outer(roots, roots)
-        return roots, kernel, roots * (self.problem.response[rows] - self.levels[split])
+        return roots, kernel, roots * self.centred_response(split, rows)
 
     def _quick_basis(self, split: int) -> Basis | None:
         space = self._spaces[split]
@@ -152,7 +154,7 @@ class Kernel(Route):
     def _triangle(self, split: int) -> Floats:
         rows = self.splits.training_rows(split)
         standardised = self.scalings[split].standardised(self.design.rows(rows))
-        target = self.problem.response[rows] - self.levels[split]
+        target = self.centred_response(split, rows).T
         block = np.column_stack([np.ones(len(rows)), standardised, target])
         return triangular_factor(block * np.sqrt(self.problem.sample.weights[rows])[:, None])
 
