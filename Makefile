@@ -22,7 +22,8 @@ openapi: $(UV)
 
 # Unpinned, OpenBLAS picks this processor's own kernels, for the peers and for us alike.
 bench: $(UV) .tools/r/bin/Rscript .tools/mlserver/bin/mlserver
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks $(ARGS)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
+		$(RUN) --group bench python -m benchmarks $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

@@ -9,7 +9,6 @@ from time import perf_counter
 
 import httpx
 import numpy as np
-import psutil
 import pyarrow as pa
 from pyarrow import csv
 from pydantic import BaseModel
@@ -22,7 +21,7 @@ from ridged.schemas import wire
 from ridged.schemas.limits import Limits
 from ridged.schemas.requests import CvRequest
 from tests.support.calls import dumps
-from tests.support.server import live_server
+from tests.support.server import live_server, workers_of
 
 Rows = Iterator[tuple[str, str, str, str, str]]  # what, reference, ours, ratio, target
 _FEATURES, _SECONDS = 10, 4
@@ -126,7 +125,7 @@ def growth(seed: int) -> Rows:
 def _time_and_peak(job: Job) -> tuple[float, int]:
     with live_server("--workers", "1") as (process, client):
         fit = ours.on_dataset(job, client, ours.uploader(job, client)())
-        (worker,) = psutil.Process(process.pid).children()
+        (worker,) = workers_of(process)
         Path(f"/proc/{worker.pid}/clear_refs").write_text("5")  # forget the upload's peak
         seconds = best_time(fit)
         status = Path(f"/proc/{worker.pid}/status").read_text()

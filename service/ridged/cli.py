@@ -1,18 +1,22 @@
-"""The `ridged` command, and the only place that reads settings."""
+"""The `ridged` command, and the only place that reads settings.
 
+Commands import the service themselves, so that workers can start importing first.
+"""
+
+import gc
 import json
+from contextlib import closing
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import uvicorn
 from pydantic import PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from ridged.api.app import create_app
+from ridged.errors import RidgedError
+from ridged.jobs import nursery
 from ridged.schemas.limits import Limits
-from ridged.store.records import Location
 
 app = typer.Typer(
     help="Exact ridge and ridge-logistic regression as a REST service.",
@@ -51,22 +55,47 @@ def serve(
             f"Anyone who can reach {settings.host} could use the service. "
             "If that is meant, set RIDGED_ALLOW_UNAUTHENTICATED=true."
         )
+    nursery.start()
+    gc.disable()  # importing makes objects that live for ever
+    import uvicorn
+
+    from ridged.api.app import create_app
+    from ridged.store import Store
+    from ridged.store.records import Location
+
+    location = Location(str(settings.home.expanduser().resolve()))
+    try:
+        with closing(Store(location)) as store:
+            store.start()
+    except (RidgedError, OSError) as error:
+        raise typer.BadParameter(str(error), param_hint="RIDGED_HOME") from None
     # Browsers send a request for 0.0.0.0 to loopback, so a wildcard is never a name to answer to.
     own = [] if settings.host in ("0.0.0.0", "::") else [settings.host]
     service = create_app(
         Limits.model_validate(settings.model_dump()),
-        Location(str(settings.home.expanduser().resolve())),
+        location,
         workers=settings.workers,
         hosts=[*own, *settings.allowed_hosts],
     )
+    gc.freeze()
+    gc.enable()
     uvicorn.run(
-        service, host=settings.host, port=settings.port, ws="none", timeout_graceful_shutdown=10
+        service,
+        host=settings.host,
+        port=settings.port,
+        ws="none",
+        access_log=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=10,
     )
 
 
 @app.command()
 def openapi() -> None:
     """Print the OpenAPI document."""
+    from ridged.api.app import create_app
+    from ridged.store.records import Location
+
     document = create_app(Limits(), Location("")).openapi()  # never started, so nothing is stored
     typer.echo(json.dumps(document, indent=2, ensure_ascii=False))
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.calls import JSON, Api, dumps, problem_of
 from tests.support.datasets import make
-from tests.support.server import eventually, live_server
+from tests.support.server import eventually, live_server, workers_of
 
 # Thousands of refits: far longer than any of these tests waits.
 LONG_JOB = dumps(
@@ -20,7 +20,7 @@ LONG_JOB = dumps(
 def server():
     with live_server("--workers", "1", max_work=1e18) as (process, client):
         assert_serves(client)
-        (worker,) = psutil.Process(process.pid).children()
+        (worker,) = workers_of(process)
         yield process, client, worker
 
 
@@ -80,7 +80,7 @@ def test_a_worker_that_dies_costs_one_request(server):
 def test_a_worker_that_dies_while_idle_costs_none(server):
     _, client, worker = server
     worker.kill()
-    eventually(lambda: is_gone(worker) and worker.num_threads() == 1)
+    eventually(lambda: not worker.is_running())
     assert_serves(client)
 
 

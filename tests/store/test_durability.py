@@ -15,7 +15,7 @@ from ridged.errors import StorageFull
 from ridged.store.records import DEFAULT_OWNER
 from tests.support.calls import problem_of
 from tests.support.kept import CSV, digits_csv, folders, post_file, save, upload, uploaded_ids
-from tests.support.server import eventually, live_server
+from tests.support.server import eventually, live_server, workers_of
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_a_hang_up_in_the_middle_of_a_file(server):
 
 def test_a_hang_up_during_conversion(server):
     process, client, home = server
-    (worker,) = process.children()
+    (worker,) = workers_of(process)
     worker.suspend()
     with start_upload(client, CSV):
         until_scratch_has(home, "table")
@@ -105,7 +105,7 @@ def test_a_hang_up_during_conversion(server):
 
 def test_a_worker_killed_during_conversion(server):
     process, client, home = server
-    (worker,) = process.children()
+    (worker,) = workers_of(process)
     worker.suspend()
     with ThreadPoolExecutor() as thread:
         doomed = thread.submit(post_file, client)
@@ -124,7 +124,7 @@ def test_no_room_for_the_file(server, rows):
 
 def test_no_room_for_the_table(server):
     process, client, _ = server
-    with files_limited(*process.children(), 50_000):
+    with files_limited(*workers_of(process), 50_000):
         problem_of(post_file(client, digits_csv(1000)), 507, "storage_full")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+import psutil
 from fastapi.testclient import TestClient
 
 from ridged.api.app import create_app
@@ -27,6 +28,12 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def workers_of(server):
+    """They are forked by a child of the server."""
+    children = psutil.Process(server.pid).children()
+    return [worker for child in children for worker in child.children()]
 
 
 def eventually(condition, seconds=30):

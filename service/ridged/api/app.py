@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from ridged.api import computing, datasets, models, predictions, problems, service
 from ridged.api.openapi import add_schemas
 from ridged.api.origins import LOOPBACK, SameOriginOnly
+from ridged.api.shortcut import PredictionShortcut
 from ridged.jobs.pool import Pool
 from ridged.operations import ON_A_MODEL, OPERATIONS
 from ridged.schemas.catalogue import Promotion
@@ -51,6 +52,7 @@ def create_app(
         swagger_ui_oauth2_redirect_url=None,
         exception_handlers={ClientDisconnect: _nobody_listens},
     )
+    app.add_middleware(PredictionShortcut)
     app.add_middleware(SameOriginOnly, hosts=[*LOOPBACK, *hosts])
     problems.install(app)
     app.include_router(computing.router)

@@ -16,7 +16,7 @@ async def _store(request: Request) -> Store:
     return store
 
 
-async def _owner() -> str:
+async def owner_of(request: Request) -> str:
     return DEFAULT_OWNER
 
 
@@ -57,7 +57,7 @@ def _hint(name: str, known: list[str]) -> str:
 STRICT_QUERY = Depends(_known_parameters_only)
 
 TheStore = Annotated[Store, Depends(_store)]
-Owner = Annotated[str, Depends(_owner)]
+Owner = Annotated[str, Depends(owner_of)]
 IdempotencyKey = Annotated[
     str | None,
     Header(

@@ -120,6 +120,10 @@ _MULTINOMIAL: dict[MeasureName, Loss] = {
 }
 
 
+def _mean_over_targets(errors: Floats) -> Floats:
+    return errors.mean(axis=0)
+
+
 def _as_they_are(errors: Floats) -> Floats:
     return errors
 
@@ -141,7 +145,7 @@ class Measure:
             "misclassification": decision.cost,
             "brier": brier,
         }
-        pool = partial(np.mean, axis=0) if family == "mgaussian" else _as_they_are
+        pool = _mean_over_targets if family == "mgaussian" else _as_they_are
         return cls(name, losses.get(name), pool)
 
     def by_target(self) -> "Measure":

@@ -9,8 +9,6 @@ from ridged.errors import Fault
 from ridged.store.records import DEFAULT_OWNER
 
 PREFIX = struct.Struct("!IQ")
-# The variable that tells a worker where the store is. Unlike arguments, it is not shown to others.
-LOCATION = "RIDGED_WORKER_LOCATION"
 
 
 class Call(msgspec.Struct):

@@ -1,17 +1,15 @@
 """The server's side of the worker processes."""
 
 import asyncio
-import os
 import socket
-import subprocess
-import sys
 from collections.abc import Sequence
 from functools import partial
 
 import msgspec
 
 from ridged.errors import Relayed, WorkerLost
-from ridged.jobs import frames
+from ridged.jobs import frames, nursery
+from ridged.jobs.worker import serve
 from ridged.operations.replies import Reply
 from ridged.schemas.limits import Limits
 from ridged.store.records import Location
@@ -25,19 +23,13 @@ class _Worker:
         with theirs:
             for end in (self._channel, theirs):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
-            arguments = [str(theirs.fileno()), limits.model_dump_json()]
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "ridged.jobs.worker", *arguments],
-                env=os.environ | {frames.LOCATION: msgspec.json.encode(location).decode()},
-                stdin=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C reaches the server alone
-            )
+            self._process = nursery.CONTEXT.Process(target=serve, args=(theirs, limits, location))
+            self._process.start()
         self._channel.setblocking(False)
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        return self._process.is_alive()
 
     async def ask(self, call: frames.Call, chunks: Sequence[bytes]) -> tuple[bytearray, bytearray]:
         send = asyncio.get_running_loop().sock_sendall
@@ -48,8 +40,9 @@ class _Worker:
         return await self._receive(head_length), await self._receive(body_length)
 
     def kill(self) -> None:
-        with self._process:  # closes its input and reaps it
-            self._process.kill()
+        self._process.kill()
+        self._process.join()
+        self._process.close()
         self._channel.close()
 
     async def _receive(self, length: int) -> bytearray:
@@ -66,6 +59,7 @@ class Pool:
     """Long-lived workers. Cancelling a call kills its worker, and a new one takes its place."""
 
     def __init__(self, size: int, limits: Limits, location: Location) -> None:
+        nursery.start()
         self._start = partial(_Worker, limits, location)
         self._workers = {self._start() for _ in range(size)}
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()  # the warmest first

@@ -1,9 +1,10 @@
 """A worker process. It runs one operation at a time, for as long as the server lives."""
 
+import gc
 import logging
+import multiprocessing
 import os
 import socket
-import sys
 import threading
 from dataclasses import replace
 from hashlib import sha256
@@ -20,9 +21,15 @@ from ridged.store import Store
 from ridged.store.records import Idempotency, Location
 
 _NICENESS = 5  # the server's own process wins the CPU
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a wide table has several for each column
 
 
-def serve(channel: socket.socket, context: Context) -> None:
+def serve(channel: socket.socket, limits: Limits, location: Location) -> None:
+    os.setsid()  # Ctrl-C reaches the server alone
+    os.nice(_NICENESS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    context = Context(limits, Store(location))
     incoming = channel.makefile("rb")
     while prefix := incoming.read(frames.PREFIX.size):
         head_length, body_length = frames.PREFIX.unpack(prefix)
@@ -58,14 +65,8 @@ def _idempotency(call: frames.Call, body: bytes) -> Idempotency | None:
 
 
 def _exit_with_server() -> None:
-    """The server never writes to standard input, which closes when it dies, however it dies."""
-    os.read(sys.stdin.fileno(), 1)
+    """However the server dies."""
+    server = multiprocessing.parent_process()
+    assert server
+    server.join()
     os._exit(0)
-
-
-if __name__ == "__main__":
-    os.nice(_NICENESS)
-    threading.Thread(target=_exit_with_server, daemon=True).start()
-    _, descriptor, limits = sys.argv
-    store = Store(msgspec.json.decode(os.environ[frames.LOCATION], type=Location))
-    serve(socket.socket(fileno=int(descriptor)), Context(Limits.model_validate_json(limits), store))

@@ -37,7 +37,11 @@ def shape_tag(value: object) -> str:
 
 class Request(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+        defer_build=True,
+        extra="forbid",
+        strict=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
     )
 
     @model_validator(mode="before")
@@ -65,6 +69,7 @@ def _field_names(model: type[BaseModel]) -> dict[str, None]:
 class Answer(BaseModel):
     model_config = ConfigDict(
         allow_inf_nan=False,
+        defer_build=True,
         from_attributes=True,
         json_schema_serialization_defaults_required=True,
         serialize_by_alias=True,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import RootModel
+from pydantic import Field, RootModel
 
 from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel, Grid, Grids, Vector
@@ -28,7 +28,7 @@ class EvaluateRequest(Request):
 
 
 class PredictRequest(EvaluateRequest):
-    include: Parts = []
+    include: Parts = Field(default_factory=list)
     """Parts to add to the answer."""
 
 

@@ -68,15 +68,16 @@ class Encoding:
         self.inputs, self.codings, self.expansion = inputs, codings, expansion
         self.numeric = [name for name in inputs if name not in codings]
         self.features: list[str] = []
-        self._spans: dict[str, slice] = {}
+        self._starts: dict[str, int] = {}
         for name in inputs:
-            start = len(self.features)
-            maker = codings.get(name, expansion)
-            self.features += maker.names(name) if maker else [name]
-            self._spans[name] = slice(start, len(self.features))
+            self._starts[name] = len(self.features)
+            if maker := codings.get(name, expansion):
+                self.features += maker.names(name)
+            else:
+                self.features.append(name)
         self.indicators: Mask = np.zeros(len(self.features), bool)
         for name in codings:
-            self.indicators[self._spans[name]] = True
+            self.indicators[self.span(name)] = True
         self._numeric_features = np.flatnonzero(~self.indicators)
         self._columns = {name: self._column_of_level(name) for name in codings}
 
@@ -89,7 +90,9 @@ class Encoding:
 
     def span(self, name: str) -> slice:
         """The features that an input becomes."""
-        return self._spans[name]
+        coding, start = self.codings.get(name), self._starts[name]
+        degree = self.expansion.degree if self.expansion else 1
+        return slice(start, start + (len(coding.indicated) if coding else degree))
 
     def code(self, observations: Observations, rows: Indices) -> Coded:
         labels = observations.labels
@@ -113,7 +116,7 @@ class Encoding:
     def dependences(self, among: Mask, *, intercept: bool) -> int:
         """How many dependences the coding itself puts among some features."""
         wide = [name for name, coding in self.codings.items() if len(coding.levels) > 2]
-        summing_to_one = sum(bool(among[self._spans[name]].all()) for name in wide)
+        summing_to_one = sum(bool(among[self.span(name)].all()) for name in wide)
         return max(summing_to_one - (not intercept), 0)
 
     def _expanded(self, numbers: Design) -> Design:
@@ -125,7 +128,7 @@ class Encoding:
         return assembled(*shape, lambda rows: expansion.expand(numbers.rows(rows)), incomplete)
 
     def _column_of_level(self, name: str) -> Indices:
-        coding, span = self.codings[name], self._spans[name]
+        coding, span = self.codings[name], self.span(name)
         columns = np.full(len(coding.levels) + 1, len(self.features))  # the last is for UNSEEN
         columns[coding.indicated] = np.arange(span.start, span.stop)
         return columns

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import legendre, polynomial
-from scipy.special import spherical_jn
 
 from ridged.compute.arrays import Floats
 
@@ -55,6 +54,8 @@ class CurveTarget:
     @classmethod
     def sine(cls) -> "CurveTarget":
         """sin πx, whose coefficients are the imaginary parts of the plane wave's."""
+        from scipy.special import spherical_jn  # slow to import, and seldom needed
+
         k = np.arange(_SINE_TERMS)
         signs = np.array([0, 1, 0, -1])[k % 4]
         return cls(signs * (2 * k + 1) * spherical_jn(k, np.pi), lambda x: np.sin(np.pi * x))
