@@ -135,3 +135,16 @@ def test_a_short_row_is_padded_and_named(read):
 def test_the_only_accent_may_come_late(read, text, encoding):
     content = "city,n\n" + "Oslo,1\n" * 40_000 + f"{text},2\n"
     assert read(content.encode(encoding)).columns["city"][-1] == text
+
+
+def test_commas_in_names_do_not_hide_the_semicolons(read):
+    content = "height, m;weight, kg\n1,5;62,5\n1,75;70,5\n"
+    assert read(content).columns == {"height, m": [1.5, 1.75], "weight, kg": [62.5, 70.5]}
+
+
+def test_a_series_from_pandas(read):
+    assert read(",0\n0,1.5\n1,2.5\n").columns == {"row_name": ["0", "1"], "0": [1.5, 2.5]}
+
+
+def test_a_list_in_a_cell_is_not_split(read):
+    assert read("n,tags\n" + "1,3;4;5\n2,6;7;8\n" * 3).columns["tags"] == ["3;4;5", "6;7;8"] * 3

@@ -71,6 +71,12 @@ def test_a_row_of_markers_is_a_row_and_an_empty_one_is_not(read):
     assert read(content).how.rows == 902
 
 
+def test_rows_to_predict_for_keep_their_places(read):
+    content = "x\n" + "1\n" * 100 + "\n" * 200 + "2\n" * 100 + "\n" * 3
+    result = read(content, expected_types={"x": "numeric"})
+    assert result.columns["x"] == [1] * 100 + [None] * 200 + [2] * 100
+
+
 def test_late_ragged_rows_are_named_by_line(read, refusal):
     assert f"Line {LATE + 2}" in read(with_late("1,2")).notices["short_rows"]
     assert f"line {LATE + 2}" in refusal(with_late("1,2,a,b"))

@@ -171,3 +171,7 @@ def test_one_row_reads_as_the_model_expects(read):
     result = read("a,b,c,d,e\n01,NA,abc,F,NA\n", expected_types=expected | {"z": "numeric"})
     assert result.columns == {"a": ["01"], "b": ["NA"], "c": ["abc"], "d": [False], "e": [None]}
     assert result.fields["c"].typo == Typo(0, "abc")
+
+
+def test_numbers_with_units_are_noticed(read):
+    assert '"12 kg"' in read(one_column("12 kg", "13 kg", "14.5 kg")).notices["numbers_with_units"]

@@ -140,8 +140,8 @@ def _block(table: pa.Table, shortcut: Shortcut) -> Block:
     if floats:
         numbers = as_matrix(pa.table(list(floats.values()), names=[""] * len(floats)))
     # Only its text can show what an infinity or a long integer was.
-    exact = [not pa.types.is_floating(columns[place].type) for place in floats]
-    odd = abs(numbers) >= np.where(exact, EXACT_INTEGERS, np.inf)
+    integral = [not pa.types.is_floating(columns[place].type) for place in floats]
+    odd = abs(numbers) >= np.where(integral, EXACT_INTEGERS, np.inf)
     numbers[odd] = np.nan
     with_odd = np.array(list(floats))[odd.any(axis=0)].tolist()
     plain = set(floats).intersection(shortcut.columns).difference(with_odd)
@@ -164,9 +164,10 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_timestamp(kind) and kind.tz:
         column = column.cast(pa.timestamp(kind.unit, "UTC"))
-    elif pa.types.is_duration(kind) or pa.types.is_floating(kind):
-        column = _as_floats(column) if kind != pa.float32() else column
-        column = pc.if_else(pc.is_nan(column), None, column)
+    elif pa.types.is_duration(kind):
+        column = _as_floats(column)
+    elif pa.types.is_floating(kind):
+        column = pc.if_else(pc.is_nan(column), pa.scalar(None, column.type), column)
     texts = column.cast(pa.string())
     texts.validate(full=True)
     return texts

@@ -13,7 +13,7 @@ import numpy as np
 
 from ridged.errors import UnreadableFile
 from ridged.tables.files.cells import Cells, blank_out, judge
-from ridged.tables.files.grid import Grid, Shortcut
+from ridged.tables.files.grid import Block, Grid, Shortcut, blank_blocks
 from ridged.tables.files.limits import Limits
 from ridged.tables.files.options import ReadOptions
 from ridged.tables.files.plan import Plan, decide
@@ -81,14 +81,25 @@ class _Pass:
             yield cells
 
     def _filled_rows(self) -> Iterator[Cells]:
-        skipped = 0
+        """Empty rows are left out, except above data to predict for, whose rows must line up."""
+        waiting = 0  # empty rows with nothing below them so far
         for block in self.grid.blocks(self._shortcut):
-            cells = judge(block, usual_markers=self.options.missing_markers is None)
-            empty = cells.empty_rows() & self.grid.laid_out
-            if not empty.all():
-                self.empty_rows = skipped + int(empty[: np.flatnonzero(~empty)[-1]].sum())
-                yield cells.take(~empty) if empty.any() else cells
-            skipped += int(empty.sum())
+            cells = self._judge(block)
+            kept = ~(cells.empty_rows() & self.grid.laid_out)
+            if not kept.any():
+                waiting += cells.rows
+                continue
+            end = int(np.flatnonzero(kept)[-1]) + 1
+            if self.options.expected_types is None:
+                self.empty_rows += waiting + end - int(kept.sum())
+            else:
+                kept[:end] = True
+                yield from map(self._judge, blank_blocks(waiting, len(self.grid.names)))
+            waiting = cells.rows - end
+            yield cells if kept.all() else cells.take(kept)
+
+    def _judge(self, block: Block) -> Cells:
+        return judge(block, usual_markers=self.options.missing_markers is None)
 
     def _shortcut(self) -> Shortcut:
         plan = self._plan

@@ -37,13 +37,14 @@ _TIME = re.compile(
     r" ?(?P<zone>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?",
     _FLAGS,
 )
-_could_be_one = re.compile(r"(?=.{4,60}\Z)(?:\d|[A-Za-z]{3,9}[-/., ].*\d)").match
+could_be_date = re.compile(r"(?=.{4,60}\Z)(?:\d|[A-Za-z]{3,9}[-/., ].*\d)").match
+_is_iso = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[-+.:\dZ]*").fullmatch
 _LAST_SHORT_YEAR = 68  # as in POSIX: 68 is 2068 and 69 is 1969
 
 
 def as_iso(text: str, order: Order) -> str | None:
     """None unless it is a date, a time or both. A moment with a time zone is moved to UTC."""
-    if not _could_be_one(text):
+    if not could_be_date(text):
         return None
     try:
         moment = _time(text) if order == "hour" or ":" in text[:3] else _moment(text, order)
@@ -53,13 +54,16 @@ def as_iso(text: str, order: Order) -> str | None:
 
 
 def _moment(text: str, order: Order) -> date | None:
+    # The commonest spelling has a parser in C.
+    moment = datetime.fromisoformat(text) if _is_iso(text) else _spelled_moment(text, order)
+    return moment.astimezone(UTC) if isinstance(moment, datetime) and moment.tzinfo else moment
+
+
+def _spelled_moment(text: str, order: Order) -> date | None:
     for spelling in _DATES:
         if parts := spelling.fullmatch(text):
             day = _date(parts.groupdict(), order)
-            if not parts["time"]:
-                return day
-            moment = datetime.combine(day, _time(parts["time"]))
-            return moment.astimezone(UTC) if moment.tzinfo else moment
+            return datetime.combine(day, _time(parts["time"])) if parts["time"] else day
     return None
 
 

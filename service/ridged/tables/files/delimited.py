@@ -9,7 +9,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +16,7 @@ from ridged.errors import UnreadableFile, quoted
 from ridged.notices import Notice
 from ridged.tables.files.dialect import DECLARATION, find_dialect
 from ridged.tables.files.encoding import as_utf8, encoding_of, guess_notices, undecodable
-from ridged.tables.files.grid import Block, Grid, Shortcut, rows_per_block
+from ridged.tables.files.grid import Block, Grid, Shortcut, in_batches, rows_per_block
 from ridged.tables.files.layout import HEAD_ROWS, Row, find_footer, find_layout, footer_notices
 from ridged.tables.files.limits import Limits
 from ridged.tables.files.options import ReadOptions
@@ -116,8 +115,7 @@ class _Text:
 
     def _fitted(self, rows: Iterable[Row]) -> Iterator[Block]:
         records = (self._fit(row) for row in rows if row.cells or self._width == 1)
-        while some := list(islice(records, rows_per_block(self._width) // 4 + 1)):
-            yield Block.of_rows(some)
+        return map(Block.of_rows, in_batches(records, self._width))
 
     def _fit(self, row: Row) -> list[str]:
         names, lacking = self._layout.names, self._width - len(row.cells)

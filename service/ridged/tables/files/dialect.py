@@ -11,7 +11,7 @@ from ridged.tables.files.kinds import is_value, is_word
 
 DECLARATION = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)  # Excel's first line
 _SEPARATORS = ",;\t|"
-_SAMPLE_LINES, _SAMPLE_WIDTH = 60, 500
+_SAMPLE_LINES, _JUDGED_LINES, _SAMPLE_WIDTH = 60, 10, 500
 
 
 class Dialect(NamedTuple):
@@ -48,13 +48,25 @@ def _shortened(lines: Sequence[str]) -> list[str]:
 def _separator(lines: Sequence[str], detected: str | None) -> str:
     if _is_one_column(lines):
         return ";" if any("," in line and '"' not in line for line in lines) else ","
-    if detected:
-        return detected
-    # The detector abstains on a tie, and takes lines full of quotes or commas for single cells.
-    for separator in _SEPARATORS[::-1]:
-        if 2 * sum(separator in re.sub('"[^"]*"', "", line) for line in lines) > len(lines):
-            return separator
+    # The detector abstains on a tie, and may prefer the commas in `height, m;weight, kg`.
+    bare = [re.sub('"[^"]*"', "", line) for line in lines]
+    least = len(bare) if detected else 2 * len(bare) // 3 + 1
+    common = [mark for mark in "|\t;," if sum(mark in line for line in bare) >= least]
+    # One that the first line lacks may only part the items of a list within a cell.
+    outdone = detected and detected not in bare[0] and any(_is_even(bare, mark) for mark in common)
+    if candidates := [detected, *common] if detected and not outdone else common:
+        return max(candidates, key=lambda mark: _length_of_values(bare, mark))
     return " " if _is_spaced(lines) else ","
+
+
+def _is_even(lines: Sequence[str], separator: str) -> bool:
+    return len({line.count(separator) for line in lines}) == 1
+
+
+def _length_of_values(lines: Sequence[str], separator: str) -> int:
+    """How many characters end up in cells that are numbers or dates."""
+    cells = (cell for line in lines[-_JUDGED_LINES:] for cell in line.split(separator))
+    return sum(len(cell) + 1 for cell in cells if is_value(cell.strip()))
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:

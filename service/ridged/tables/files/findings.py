@@ -28,7 +28,7 @@ _MISFITS = {
 
 
 def findings(done: Conversion) -> list[Notice]:
-    checks = (_misfits, _decimal_marks, _date_orders, _huge_integers, _symbols, _cases, _names)
+    checks = (_misfits, _decimal_marks, _date_orders, _huge_integers, _symbols, _levels, _names)
     notices = [
         notice for check in checks for column in done.plan.columns for notice in check(done, column)
     ]
@@ -120,13 +120,22 @@ def _symbols(done: Conversion, column: Column) -> Iterator[Notice]:
         yield Notice("symbols_removed", message, column.name)
 
 
-def _cases(done: Conversion, column: Column) -> Iterator[Notice]:
-    if column.type == "categorical" and (pair := done.typed.levels[column.position].alike()):
+def _levels(done: Conversion, column: Column) -> Iterator[Notice]:
+    if column.type != "categorical":
+        return
+    levels = done.typed.levels[column.position]
+    if pair := levels.alike():
         message = (
             f"Column {quoted(column.name)} has both {quoted(pair[0])} and {quoted(pair[1])}, "
             "which are two levels. If they mean the same, spell them alike."
         )
         yield Notice("similar_levels", message, column.name)
+    if not column.declared and (measure := levels.with_units()):
+        message = (
+            f"Column {quoted(column.name)} was read as text, since it holds values such as "
+            f"{quoted(measure)}. To use it as numbers, take the units out of its cells."
+        )
+        yield Notice("numbers_with_units", message, column.name)
 
 
 def _names(done: Conversion, column: Column) -> Iterator[Notice]:

@@ -1,8 +1,9 @@
 """What every format is read as: named columns, whose cells come in blocks of rows."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice, repeat
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,8 @@ from ridged.tables.files.options import DecimalMark
 
 BLOCK_CELLS, BLOCK_ROWS = 2_000_000, 200_000
 EXACT_INTEGERS = 2**53  # beyond it, neighbouring integers share a float
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,17 @@ def rows_per_block(width: int) -> int:
     """Each column of a block has a fixed cost, so wide tables get larger blocks."""
     rows = max(BLOCK_CELLS // width, min(256, 3 * BLOCK_CELLS // width))
     return max(1, min(BLOCK_ROWS, rows))
+
+
+def in_batches(rows: Iterable[Item], width: int) -> Iterator[list[Item]]:
+    """For rows of Python objects, which take several times the memory of a block."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, rows_per_block(width) // 4 + 1)):
+        yield batch
+
+
+def blank_blocks(rows: int, width: int) -> Iterator[Block]:
+    return map(Block.of_rows, in_batches(repeat([""] * width, rows), width))
 
 
 def as_matrix(table: pa.Table) -> Floats:

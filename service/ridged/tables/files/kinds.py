@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 
-from ridged.tables.files.dates import as_iso
+from ridged.tables.files.dates import as_iso, could_be_date
 from ridged.tables.files.numerals import read_numeral
 
 MARKERS = (
@@ -48,6 +48,8 @@ def kind_of_text(text: str) -> int:
     """For trimmed text that is not a number."""
     if (fixed := _FIXED.get(text.lower())) is not None:
         return fixed
+    if not could_be_date(text):
+        return Kind.WORD
     by_day = as_iso(text, "day")
     if by_day and text[:4].isdigit():  # the year leads, so a second reading would be the same
         return Kind.DATE

@@ -138,7 +138,8 @@ def _numbers_are_names(row: Row) -> bool:
     labelled = len(values) < len(row.cells[:_SAMPLE_COLUMNS])
     if all(number in _YEARS for number in numbers):
         return 0 not in steps and (labelled or len(steps) == 1)
-    counting = numbers[0] == 0 and steps == {1} and (labelled or len(numbers) > 2)
+    counting = numbers == list(range(len(numbers))) and len(numbers) + labelled > 2
+    counting |= [cell.strip() for cell in row.cells] == ["", "0"]  # a Series
     return counting or (labelled and len(numbers) > 4 and len(steps) == 1 and 0 not in steps)
 
 

@@ -1,11 +1,14 @@
 """Watch the values of a text column go by, in little memory."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 
 from ridged.compute.arrays import Indices
 
 _MOST_LEVELS = 1000
+_is_measure = re.compile(r"[-+]?\d[\d.,]*(?: [^\d\s]{1,8}|[a-z°][^\d\s]{0,3})").fullmatch
 
 
 class Levels:
@@ -30,6 +33,11 @@ class Levels:
         hashes = np.concatenate(self._hashes)
         hashes.sort()
         return 2 * len(hashes) > rows and bool((hashes[1:] != hashes[:-1]).all())
+
+    def with_units(self) -> str | None:
+        """An example, if most of many levels are like `12 kg`."""
+        measures = sorted(filter(_is_measure, self._levels))
+        return measures[0] if 2 * len(measures) > len(self._levels) > 2 else None
 
     def alike(self) -> tuple[str, str] | None:
         """Two levels that differ only in letter case."""

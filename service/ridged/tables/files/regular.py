@@ -22,9 +22,8 @@ def _has_padding(piece: bytes, dialect: Dialect) -> bool:
     if dialect.separator == " ":
         return any(spaces in piece for spaces in (b"  ", b"\n ", b" \n", b" \r"))
     quote = dialect.quote.encode()
-    return quote in piece and any(
-        before + b" " + quote in piece for before in (dialect.separator.encode(), b" ")
-    )
+    padded = (before + b" " + quote for before in (dialect.separator.encode(), b" "))
+    return quote in piece and b" " in piece and any(start in piece for start in padded)
 
 
 def _parse(piece: bytes, dialect: Dialect, width: int, shortcut: Shortcut) -> Block | None:

@@ -21,6 +21,7 @@ _TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), "false"),
 }
 _LONGEST_TYPO = 200
+_NULL = pa.scalar(None, pa.string())
 
 
 class TypedColumns:
@@ -74,7 +75,7 @@ class TypedColumns:
     def _texts(self, cells: Cells, column: Column) -> pa.Array:
         place = int(np.searchsorted(cells.columns, column.position))
         kinds = cells.kinds[place]
-        written = pc.if_else(_means_missing(column)[kinds], None, cells.texts_of(place))
+        written = pc.if_else(_means_missing(column)[kinds], _NULL, cells.texts_of(place))
         if column.type == "numeric":
             self._note_misfits(column, np.isin(kinds, TYPOS[column.decimal]), written)
             return written

@@ -16,7 +16,7 @@ from ridged.errors import RidgedError, UnreadableFile, quoted
 from ridged.notices import Notice
 from ridged.tables.columns import listed
 from ridged.tables.files.formats import damaged
-from ridged.tables.files.grid import EXACT_INTEGERS, Block, Grid, rows_per_block
+from ridged.tables.files.grid import EXACT_INTEGERS, Block, Grid, in_batches
 from ridged.tables.files.layout import HEAD_ROWS, Row, find_footer, find_layout, footer_notices
 from ridged.tables.files.limits import Limits
 from ridged.tables.files.options import ReadOptions
@@ -40,7 +40,7 @@ def open_workbook(path: Path, options: ReadOptions, limits: Limits) -> Grid:
 
     def blocks(_: object) -> Iterator[Block]:
         rows = (cells for line, cells in _records(sheet, layout.first_line) if line < end)
-        while some := list(islice(rows, rows_per_block(len(layout.names)) // 4 + 1)):
+        for some in in_batches(rows, len(layout.names)):
             texts = Block.of_rows([list(map(_text, cells)) for cells in some]).texts
             yield Block(np.array([list(map(_number, cells)) for cells in some]), texts)
 
