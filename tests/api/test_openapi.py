@@ -25,7 +25,8 @@ EXAMPLES = [
 
 @pytest.fixture(scope="module")
 def address():
-    with live_server("--workers", "1") as (_, client):
+    # A few generated integers can ask for minutes of simulation. This admits under a second.
+    with live_server("--workers", "1", max_work=3e10) as (_, client):
         yield str(client.base_url)
 
 

@@ -263,7 +263,7 @@ BIAS_VARIANCE: Examples = {
         "noise_variance": 0.25,
         "sample_sizes": [50],
         "learners": [{"lambda": penalty} for penalty in (0.1, 1, 10, 100, 1000)],
-        "runs": 500,
+        "runs": 200,
     },
     "Early stopping": {
         **_NOISY_CURVE,

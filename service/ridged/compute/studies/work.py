@@ -11,8 +11,9 @@ def sampling_work(n: int, runs: int, terms: int) -> float:
 
 
 def fitting_work(n: int, runs: int, p: int, responses: int = 1) -> float:
-    """Few points for the terms mean the SVD, which is an order slower."""
-    factorising = (p + 3) ** 2 * (_FACTORISATION + 4 * p) * (20 if n < 3 * p else 1)
+    """Polynomials are ill-conditioned on fewer than about p²/10 points, and the SVD is slower."""
+    slowness = 20 if n < max(p, p**2 / 10) else 1
+    factorising = (p + 3) ** 2 * (_FACTORISATION + 4 * p) * slowness
     return runs * (factorising + responses * (n + p) * (_PASS + 10 * p)) + _CALLS * p
 
 
