@@ -208,7 +208,8 @@ def test_tables_with_levels_and_gaps(api, form):
 def test_the_lasso_follows_a_noiseless_target_down(api):
     data = make()
     (result,) = results(api, data | {"y": data["X"] @ [1, 0, 2, 0, 0]}, lasso())
-    assert result["coefficients"] == pytest.approx([1, 0, 2, 0, 0], abs=1e-8)
+    assert result["coefficients"] == pytest.approx([1, 0, 2, 0, 0], abs=1e-12)
+    assert result["lambda"] == 0
 
 
 @pytest.mark.parametrize("constant", ["X", "y"])

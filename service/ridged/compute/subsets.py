@@ -60,7 +60,7 @@ class _Nodes(NamedTuple):
     members: Indices  # a bit for each depth
 
     def take(self, nodes: Mask | slice) -> "_Nodes":
-        return _Nodes(*(part[..., nodes] for part in self))
+        return _Nodes._make(part[..., nodes] for part in self)
 
 
 class _Search:
@@ -94,7 +94,7 @@ class _Search:
         for run in slices(len(nodes.splits), _MOST_CELLS // len(nodes.triangles) ** 2):
             some = nodes.take(run)
             parts = zip(self._with_next(some, depth), _without_next(some), strict=True)
-            self._explore(_Nodes(*(np.concatenate(part, axis=-1) for part in parts)), depth + 1)
+            self._explore(_Nodes._make(np.concatenate(part, axis=-1) for part in parts), depth + 1)
 
     def _with_next(self, nodes: _Nodes, depth: int) -> _Nodes:
         """Except where that column is a combination of those that are in, and so adds nothing."""

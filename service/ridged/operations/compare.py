@@ -79,7 +79,7 @@ def _contenders(request: CompareRequest, task: Task) -> tuple[list[Contender], l
 
 
 def _admit(context: Context, task: Task, folding: Folding, contenders: list[Contender]) -> None:
-    count, (fits, _) = AUTOMATIC_COUNT + MOST_ADDED, folding.size()
+    count, (fits, _) = AUTOMATIC_COUNT + MOST_ADDED + 1, folding.size()
     design = task.problem.sample.design
     searches = {
         "lasso": lasso_flops(design.n, design.p),
@@ -137,6 +137,7 @@ def _curve(folds: Folds, measure: Measure, stated: float | None) -> Curve:
         return cross_validate(folds, measure, np.array([stated]))
     if isinstance(folds.solver, BestSubset):
         return cross_validate(folds, measure, folds.solver.grid())
-    if isinstance(folds.solver, Lasso):
-        return extended(folds, measure, cross_validate(folds, measure, folds.solver.grid()))
-    return cross_validate(folds, measure, None)
+    if not isinstance(folds.solver, Lasso):
+        return cross_validate(folds, measure, None)
+    curve = extended(folds, measure, cross_validate(folds, measure, folds.solver.grid()))
+    return curve.then(_curve(folds, measure, 0.0)) if curve.edge < 0 else curve  # the path's end

@@ -131,7 +131,7 @@ EXAMPLES: Examples = {
         "data": RENTS,
         "methods": [
             {"method": "ridge", "df": 3},
-            {"method": "lasso", "lambda": 5000},
+            {"method": "lasso", "lambda": 25000},
             {"method": "best_subset", "size": 2},
         ],
     },
