@@ -1,6 +1,7 @@
 """Validation by refitting: each fold is scored by a fit to its training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from ridged.compute.measures import Measure
 from ridged.compute.parallel import spread
 from ridged.compute.partitions import Partition
 from ridged.compute.problem import Problem
-from ridged.compute.routes import batch_size
+from ridged.compute.routes import Route, batch_size
 from ridged.compute.solution import Solution
 from ridged.compute.solver import Solver, make_solver
 from ridged.compute.splits import Splits
@@ -20,8 +21,15 @@ from ridged.compute.splits import Splits
 class Folds:
     def __init__(self, problem: Problem, repeats: Sequence[Partition]) -> None:
         self._problem, self._repeats = problem, repeats
+        self._method: Callable[[Route], Solver] | None = None  # in place of the family's
         # The only solver that is kept. It serves the refit too.
         self.solver = self._solver(repeats[0], self._batches(repeats[0])[0])
+
+    def solved_by(self, method: Callable[[Route], Solver]) -> "Folds":
+        """The same folds under another solver, which shares the route that is kept."""
+        other = copy(self)
+        other._method, other.solver = method, method(self.solver.route)
+        return other
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
         return Curve.averaged([self._curve(each, lambdas, measure) for each in self._repeats])
@@ -68,7 +76,8 @@ class Folds:
         return [folds[run] for run in slices(len(folds), batch_size(self._problem))]
 
     def _solver(self, partition: Partition, folds: Indices) -> Solver:
-        return make_solver(self._problem, Splits.holding_out(partition, folds))
+        solver = make_solver(self._problem, Splits.holding_out(partition, folds))
+        return self._method(solver.route) if self._method else solver
 
 
 class Holdout(Folds):

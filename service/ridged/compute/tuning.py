@@ -44,10 +44,10 @@ def _automatic(validator: Validator, measure: Measure) -> Curve:
         curve = curve.at(np.arange(len(lambdas)))
         if curve.edge < 0:
             return _checked(curve)
-    return _extended(validator, measure, _checked(curve))
+    return extended(validator, measure, _checked(curve))
 
 
-def _extended(validator: Validator, measure: Measure, curve: Curve) -> Curve:
+def extended(validator: Validator, measure: Measure, curve: Curve) -> Curve:
     """Follow an optimum off the end of the grid, a decade at a time, while that pays."""
     ratios = np.logspace(0, 1, _PER_DECADE + 1)[1:]
     for _ in range(_MOST_DECADES):

@@ -8,10 +8,22 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, studies, upload
+from ridged.operations import (
+    compare,
+    cv,
+    fit,
+    path,
+    predict,
+    saving,
+    sheets,
+    standardize,
+    studies,
+    upload,
+)
 from ridged.operations.context import Context
 from ridged.operations.replies import JSON, Reply
 from ridged.schemas import answers, examples, predictions, requests, wire
+from ridged.schemas import compare as compare_schemas
 from ridged.schemas import studies as study_schemas
 
 
@@ -57,6 +69,13 @@ OPERATIONS = {
     ),
     "path": Operation(
         "Fit a path of λ", path.run, requests.PathRequest, answers.PathAnswer, examples.PATH
+    ),
+    "compare": Operation(
+        "Compare ridge with least squares, lasso and best subset",
+        compare.run,
+        compare_schemas.CompareRequest,
+        compare_schemas.CompareAnswer,
+        compare_schemas.EXAMPLES,
     ),
     "standardize": Operation(
         "Centre and scale features",

@@ -48,7 +48,7 @@ def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
             "measure": measure.name,
             "per_target": choice.per_target,
         }
-        answer["warnings"] += notices + _about_edge(curve, automatic=lambdas is None)
+        answer["warnings"] += notices + about_edge(curve, automatic=lambdas is None)
         if "path" in request.include:
             answer["path"] = traced(task, validator.solver, curve.lambdas, measure).root
         if "fold_errors" in request.include:
@@ -76,7 +76,7 @@ def _admit(
     context.admit(flops=runs * task.flops(lambdas=count, folds=fits), answer_numbers=numbers)
 
 
-def _about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
+def about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
     if not curve.edge:
         return []
     end, meaning = ("smallest", "a smaller one gains nothing, or cannot be solved exactly")
