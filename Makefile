@@ -35,4 +35,4 @@ $(UV):
 
 .tools/r/bin/Rscript:
 	@command -v micromamba > /dev/null || { echo "make bench needs micromamba to install R."; exit 1; }
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/r --channel conda-forge r-glmnet
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/r --channel conda-forge r-glmnet r-leaps
