@@ -64,11 +64,14 @@ def curves(y: Floats, weights: Floats, predictor: Floats, decision: Decision) ->
 
 def against_the_rest(y: Floats, weights: Floats, predictors: Floats) -> list[Curves | None]:
     """For each of several classes, from a row of indicators and of predictors per class."""
+    pairs = zip(y, log_odds_of_each(predictors), strict=True)
+    return [curves(own, weights, log_odds, Decision()) for own, log_odds in pairs]
 
-    def log_odds(own: int) -> Floats:
-        return predictors[own] - np.logaddexp.reduce(np.delete(predictors, own, axis=0))
 
-    return [curves(y[own], weights, log_odds(own), Decision()) for own in range(len(y))]
+def log_odds_of_each(predictors: Floats) -> Floats:
+    """Of each class against all the others."""
+    others = (np.delete(predictors, own, axis=0) for own in range(len(predictors)))
+    return predictors - np.array([np.logaddexp.reduce(rest) for rest in others])
 
 
 class _Ranking:

@@ -1,5 +1,6 @@
 """Choose λ as a request says, and measure that whole procedure."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,14 +49,14 @@ class Procedure:
         return penalty, fit_at(validator.solver, penalty).solution.on(folding.problem.sample.design)
 
     def nested(self, folding: Folding) -> dict[str, Any]:
-        """The outer folds are the method's own, or ten shuffled ones around a closed form."""
-        outer = replace(folding, method=KFold()) if folding.is_closed else folding
+        outer = outer_folding(folding)
         chosen: list[float | list[float]] = []
         curves = []
         for partition in outer.repeats:
             fits = [self._inside(folding, partition, fold) for fold in range(partition.count)]
             chosen += [penalty for penalty, _ in fits]
-            curves.append(self._outer_curve(outer, partition, [solution for _, solution in fits]))
+            solutions = [solution for _, solution in fits]
+            curves.append(held_out_curve(outer, partition, solutions, self.measure, np.zeros(1)))
         curve = Curve.averaged(curves)
         return {
             "mean": curve.mean[0],
@@ -76,14 +77,28 @@ class Procedure:
             error.fold = None if folding.is_closed else fold
             raise
 
-    def _outer_curve(self, outer: Folding, partition: Partition, fits: list[Solution]) -> Curve:
-        sample, measure, one = outer.problem.sample, self.measure, np.zeros(1)
-        held = [np.flatnonzero(partition.fold_of_row == fold) for fold in range(partition.count)]
+
+def outer_folding(folding: Folding) -> Folding:
+    """The method's own folds, or ten shuffled ones for a closed form."""
+    return replace(folding, method=KFold()) if folding.is_closed else folding
+
+
+def held_out_curve(
+    outer: Folding,
+    partition: Partition,
+    fits: Iterable[Solution],
+    measure: Measure,
+    lambdas: Floats,
+) -> Curve:
+    """From a fit for each fold, which predicts any row."""
+    sample = outer.problem.sample
+    held = [np.flatnonzero(partition.fold_of_row == fold) for fold in range(partition.count)]
+    if not isinstance(outer.method, Holdout):
         errors = np.array([measure.score(sample, *pair) for pair in zip(held, fits, strict=True)])
-        if not isinstance(outer.method, Holdout):
-            weights = np.array([sample.weights[rows].sum() for rows in held])
-            return Curve.of_folds(one, errors, weights, measure.sign)
-        parts = measure.map_rows(
-            lambda weights, own: RowErrors.of(own, weights, keep=False), sample, held[0], fits[0]
-        )
-        return replace(Curve.of_rows(one, parts), fold_errors=errors)
+        weights = np.array([sample.weights[rows].sum() for rows in held])
+        return Curve.of_folds(lambdas, errors, weights, measure.sign)
+    parts = measure.map_rows(
+        lambda weights, own: RowErrors.of(own, weights, keep=False), sample, held[0], *fits
+    )
+    curve = Curve.of_rows(lambdas, parts)
+    return replace(curve, fold_errors=curve.mean[None])

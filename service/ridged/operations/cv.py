@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ridged.compute import operating
 from ridged.compute.arrays import Floats
 from ridged.compute.curve import Curve
 from ridged.compute.grid import AUTOMATIC_COUNT
 from ridged.compute.partitions import NEVER
 from ridged.compute.tuning import MOST_ADDED, Validator
 from ridged.notices import Notice
+from ridged.operations import inferring
 from ridged.operations.choosing import Procedure
 from ridged.operations.context import Context
 from ridged.operations.fit import fitted, model_numbers
@@ -43,18 +45,24 @@ def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
         validator = folding.validator(keep_errors="fold_errors" in request.include)
         choice = procedure.choose(validator)
         curve = choice.curve
-        answer: dict[str, Any] = fitted(task, validator.solver, choice.penalty) | {
+        answer: dict[str, Any] = fitted(request, task, validator.solver, choice.penalty) | {
             **{name: getattr(curve, name) for name in ("lambdas", *ErrorCurve.model_fields)},
             "measure": measure.name,
             "per_target": choice.per_target,
         }
         answer["warnings"] += notices + _about_edge(curve, automatic=lambdas is None)
         if "path" in request.include:
-            answer["path"] = traced(task, validator.solver, curve.lambdas, measure).root
+            vif = "vif" in request.include
+            answer["path"] = traced(task, validator.solver, curve.lambdas, measure, vif=vif).root
         if "fold_errors" in request.include:
             answer["fold_errors"] = curve.fold_errors
+        if {"predictions", "curves"} & set(request.include):
+            predictors = _predictors(validator, choice.penalty)
         if "predictions" in request.include:
-            answer |= _out_of_fold(task, folding, _predictors(validator, choice.penalty))
+            answer |= _out_of_fold(task, folding, predictors)
+        if "curves" in request.include:
+            answer["curves"], about_curves = _curves(task, folding, predictors)
+            answer["warnings"] += about_curves
         if "nested" in request.include:
             answer["nested"] = procedure.nested(folding)
     return task, CvAnswer.model_validate(answer)
@@ -67,13 +75,18 @@ def _admit(
     fits, folds = folding.size()
     sizes = {
         "path": path_numbers(task, count),
+        "vif": count * len(task.names),
+        "curves": operating.MOST_NUMBERS * task.outputs,
         "fold_errors": folds * count,
         "predictions": (3 + task.outputs) * len(task.selection.observations.rows),
     }
     numbers = model_numbers(task) + (1 + 2 * task.outputs) * count
     numbers += sum(sizes.get(part, 0) for part in set(request.include))
     runs = 1 + ("nested" in request.include) * (10 if folding.is_closed else fits)
-    context.admit(flops=runs * task.flops(lambdas=count, folds=fits), answer_numbers=numbers)
+    flops = runs * task.flops(lambdas=count, folds=fits)
+    flops += ("vif" in request.include) * inferring.flops(task, fits=count)
+    context.admit(flops=flops, answer_numbers=numbers)
+    inferring.admit(request, task, context)
 
 
 def _about_edge(curve: Curve, *, automatic: bool) -> list[Notice]:
@@ -95,6 +108,18 @@ def _predictors(validator: Validator, penalty: float | list[float]) -> Floats:
         return validator.predictors(penalty)
     predictors = {own: validator.predictors(own) for own in set(penalty)}
     return np.array([predictors[own][target] for target, own in enumerate(penalty)])
+
+
+def _curves(task: Task, folding: Folding, predictors: Floats) -> tuple[object, list[Notice]]:
+    sample, held = task.problem.sample, folding.repeats[0].fold_of_row != NEVER
+    rows = sample.y[..., held], sample.weights[held], predictors[..., held]
+    if sample.outputs:
+        each = operating.against_the_rest(*rows)
+    else:
+        each = [operating.curves(*rows, task.decision)]
+    message = "Some `curves` are null: the held-out rows lack a class."
+    notices = [] if all(each) else [Notice("undefined_metric", message)]
+    return each if sample.outputs else each[0], notices
 
 
 def _out_of_fold(task: Task, folding: Folding, predictors: Floats) -> dict[str, list[Any]]:

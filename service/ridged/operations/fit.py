@@ -9,14 +9,14 @@ from ridged.compute.problem import Sample
 from ridged.compute.solution import Solution
 from ridged.compute.solver import Solver, fit_at, make_solver
 from ridged.errors import InvalidRequest, Unreachable
-from ridged.operations import findings
+from ridged.operations import findings, inferring
 from ridged.operations.context import Context
 from ridged.operations.intake import Intake
 from ridged.operations.saving import save_if_asked
 from ridged.operations.scoring import Metrics, output_names, scored
 from ridged.operations.task import Task
 from ridged.schemas.answers import FitAnswer
-from ridged.schemas.requests import FitRequest
+from ridged.schemas.requests import CvRequest, FitRequest
 from ridged.tables.targets import Quantities
 
 _SEARCH_FITS = 30  # about how many λ the search for a size tries
@@ -31,9 +31,11 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
     task = Task.of(request, context)
     tried = _SEARCH_FITS if request.lambda_ is None else 1
     context.admit(flops=task.flops(lambdas=tried), answer_numbers=model_numbers(task))
+    inferring.admit(request, task, context)
     with task.naming_errors():
         solver = make_solver(task.problem)
-        answer = FitAnswer.model_validate(fitted(task, solver, _lambda(request, task, solver)))
+        penalty = _lambda(request, task, solver)
+        answer = FitAnswer.model_validate(fitted(request, task, solver, penalty))
     save_if_asked(request, task, answer.root, context)
     return answer
 
@@ -42,7 +44,9 @@ def model_numbers(task: Task) -> int:
     return (4 + 2 * task.outputs) * len(task.names)
 
 
-def fitted(task: Task, solver: Solver, penalty: float | list[float]) -> dict[str, Any]:
+def fitted(
+    request: FitRequest | CvRequest, task: Task, solver: Solver, penalty: float | list[float]
+) -> dict[str, Any]:
     """The fields of a fit's answer."""
     fit, lambdas, sample = fit_at(solver, penalty), np.ravel(penalty), task.problem.sample
     solution = fit.solution.on(sample.design)
@@ -55,13 +59,13 @@ def fitted(task: Task, solver: Solver, penalty: float | list[float]) -> dict[str
         notices += findings.about_metrics(test, "test")
     df = fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
     model = _model(task, solution) | {"lambda": penalty, "df": df}
-    family = task.problem.family
-    return {
-        "family": family,
+    uncertain, about_inference = inferring.inferred(request, task, solver, solution, lambdas)
+    return uncertain | {
+        "family": task.problem.family,
         "model": model,
         "training": training,
         "test": test,
-        "warnings": notices,
+        "warnings": notices + about_inference,
     }
 
 

@@ -4,15 +4,16 @@ import numpy as np
 
 from ridged.compute.arrays import Floats
 from ridged.compute.grid import AUTOMATIC_COUNT, automatic_grid
+from ridged.compute.inference import inflation
 from ridged.compute.measures import Measure
 from ridged.compute.solver import Solver, fit_path, make_solver
 from ridged.notices import Notice
-from ridged.operations import findings
+from ridged.operations import findings, inferring
 from ridged.operations.context import Context
 from ridged.operations.scoring import in_target_units, output_names
 from ridged.operations.task import Task
 from ridged.schemas.answers import PathAnswer
-from ridged.schemas.requests import PathRequest
+from ridged.schemas.requests import GridOptions, PathRequest
 
 
 def run(request: PathRequest, context: Context) -> PathAnswer:
@@ -22,14 +23,18 @@ def run(request: PathRequest, context: Context) -> PathAnswer:
     """
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     count = AUTOMATIC_COUNT if lambdas is None else len(lambdas)
-    context.admit(flops=task.flops(lambdas=count), answer_numbers=path_numbers(task, count))
+    vif = "vif" in request.include
+    context.admit(
+        flops=task.flops(lambdas=count) + vif * inferring.flops(task, fits=count),
+        answer_numbers=path_numbers(task, count) + vif * count * len(task.names),
+    )
     with task.naming_errors():
         solver = make_solver(task.problem)
         lambdas = automatic_grid(solver) if lambdas is None else lambdas
-        return traced(task, solver, lambdas, request.scoring)
+        return traced(task, solver, lambdas, request.scoring, vif=vif)
 
 
-def asked_lambdas(request: PathRequest, context: Context) -> Floats | None:
+def asked_lambdas(request: GridOptions, context: Context) -> Floats | None:
     """None for the automatic grid."""
     grid = request.grid
     count = grid.count if grid else len(request.lambdas or ())
@@ -43,7 +48,9 @@ def path_numbers(task: Task, lambdas: int) -> int:
     return ((2 * len(task.names) + 1) * task.outputs + 4) * lambdas
 
 
-def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> PathAnswer:
+def traced(
+    task: Task, solver: Solver, lambdas: Floats, measure: Measure, *, vif: bool = False
+) -> PathAnswer:
     fit, sample, test = fit_path(solver, lambdas), task.problem.sample, task.test
     solution = fit.solution.on(sample.design)
     intercepts, coefficients = solution.in_original_units()
@@ -53,6 +60,10 @@ def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> Pat
     if test and measure.name == "auc" and np.ptp(test.y) == 0:
         message = "`auc` is undefined on the test data: it holds one class."
         test_errors, notices = None, [*notices, Notice("undefined_metric", message)]
+    factors = inflation(solver.route, fit.solution, lambdas) if vif else None
+    if factors is not None and task.classes and np.isnan(factors).all(axis=1).any():
+        message = f"`vif` is null at some λ. {inferring.NO_CURVATURE}"
+        notices.append(Notice("undefined_inference", message))
     return PathAnswer.model_validate(
         {
             "family": task.problem.family,
@@ -66,6 +77,7 @@ def traced(task: Task, solver: Solver, lambdas: Floats, measure: Measure) -> Pat
             "measure": measure.name,
             "training_errors": measure.score(sample, sample.rows, fit.solution),
             "test_errors": test_errors,
+            "vif": factors,
             "warnings": notices,
         }
     )

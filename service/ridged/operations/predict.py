@@ -49,6 +49,11 @@ def predict(request: PredictRequest | PredictQuery, context: Context) -> Predict
     }
     if explain:
         answer |= model.contributions(selection.design)
+    if "intervals" in request.include:
+        answer["intervals"], about = model.intervals(
+            selection.design, predictor, request.level, context
+        )
+        answer["warnings"] = notices + about_rows + about
     return PredictAnswer.model_validate(answer)
 
 

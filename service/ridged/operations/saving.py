@@ -37,6 +37,7 @@ def document_of(request: Fitting, task: Task, answer: Fitted, context: Context) 
         "format_version": FORMAT_VERSION,
         "missing": request.missing,
         "roles": task.intake.roles,
+        "uncertainty": answer.uncertainty,
         "provenance": _provenance(request, task, answer, context),
     }
     if request.family == "binomial":

@@ -15,6 +15,7 @@ from ridged.errors import InvalidRequest
 from ridged.notices import Notice
 from ridged.operations import library
 from ridged.operations.context import Context
+from ridged.operations.inferring import KEPT_UNASKED, about_null_space
 from ridged.operations.intake import Intake
 from ridged.schemas.document import BinomialDocument, Document, ModelDocument
 from ridged.schemas.reading import ReadQuery
@@ -24,7 +25,7 @@ from ridged.store.records import ModelRef
 from ridged.tables.files import read_file
 from ridged.tables.frames import Frame, StoredFrame
 from ridged.tables.stored import open_table
-from ridged.tables.targets import Target
+from ridged.tables.targets import Quantities, Target
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,31 @@ class Served:
             "contributions": np.moveaxis(centred * coefficients[..., None, :], -2, 0),
         }
 
+    def intervals(
+        self, design: Design, predictor: Floats, level: float, context: Context
+    ) -> tuple[dict[str, Any], list[Notice]]:
+        document = self.document
+        if not (kept := document.uncertainty):
+            raise InvalidRequest(_NO_UNCERTAINTY, "/include")
+        context.admit_cells(kept.axes.size)
+        context.admit(
+            flops=2.0 * design.n * kept.axes.size,
+            answer_numbers=3 * predictor.size,
+            remedy="Send fewer rows at a time.",
+        )
+        bounds = kept.posterior(design.p).bounds(
+            design,
+            lambda values: np.nan_to_num(values - document.means) / document.scales,
+            predictor,
+            level,
+        )
+        if isinstance(self.target, Quantities):
+            bounds = self.target.restored(bounds)
+        if not np.isfinite(bounds).all():
+            raise InvalidRequest(_UNBOUNDED, "/include")
+        intervals = {"level": level, "lower": bounds[0].T, "upper": bounds[1].T}
+        return intervals, about_null_space(kept.undetermined)
+
     def read(self, query: ReadQuery, context: Context) -> tuple[Frame, list[Notice]]:
         """The call's file, with the training data's column types and markers of missing values."""
         source, options = Path(context.arguments["file"]), query.options()
@@ -92,6 +118,14 @@ class Served:
 
 
 _NO_DECISION = Decision()
+_NO_UNCERTAINTY = (
+    f"This model lacks what intervals need, which is kept unasked up to {KEPT_UNASKED:,} numbers. "
+    'Fit and save it again with "include": ["inference"]. If that is undefined, a warning says why.'
+)
+_UNBOUNDED = (
+    "An interval is too wide for 64-bit floats: a row is extreme, or the fit left almost no "
+    "degrees of freedom for the noise. Refit at a larger λ, or leave out `intervals`."
+)
 
 
 @lru_cache(64)  # a saved model never changes

@@ -59,6 +59,9 @@ def _columns(predicted: Predictions) -> list[tuple[str, Any]]:
         columns.append(("prediction", predicted.predictions))
     if isinstance(predicted, Classified):
         add("probability", predicted.probabilities, outputs := [*map(spelled, predicted.classes)])
+    if intervals := predicted.intervals:
+        for name, ends in {"lower": intervals.lower, "upper": intervals.upper}.items():
+            add(name, ends, *([outputs] if ends.ndim > 1 else []))
     if predicted.features and (parts := predicted.contributions) is not None:
         add("contribution", parts, *([outputs] if parts.ndim > 2 else []), predicted.features)
     return columns

@@ -3,12 +3,15 @@
 from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
+from pydantic.json_schema import SkipJsonSchema
 
 from ridged.compute.measures import MeasureName
 from ridged.compute.problem import Family
 from ridged.schemas import metrics, models
 from ridged.schemas.arrays import AnyLabel, Grid, Grids, GridWithGaps, Vector
 from ridged.schemas.base import Answer, Warning
+from ridged.schemas.curves import Curves
+from ridged.schemas.inference import Inference, SeveralInferences, Uncertainty
 
 BY_FAMILY = Field(discriminator="family")
 
@@ -19,6 +22,8 @@ class Fitted(Answer):
     training: Answer
     test: Answer | None
     warnings: list[Warning]
+    # On its way to the saved model.
+    uncertainty: SkipJsonSchema[Uncertainty | None] = Field(None, exclude=True)
 
 
 class GaussianFit(Fitted):
@@ -26,6 +31,7 @@ class GaussianFit(Fitted):
     model: models.GaussianModel
     training: metrics.RegressionMetrics
     test: metrics.RegressionMetrics | None
+    inference: Inference | None = None
 
 
 class BinomialFit(Fitted):
@@ -33,6 +39,7 @@ class BinomialFit(Fitted):
     model: models.BinomialModel
     training: metrics.BinomialMetrics
     test: metrics.BinomialMetrics | None
+    inference: Inference | None = None
 
 
 class MultinomialFit(Fitted):
@@ -40,6 +47,7 @@ class MultinomialFit(Fitted):
     model: models.MultinomialModel
     training: metrics.MultinomialMetrics
     test: metrics.MultinomialMetrics | None
+    inference: SeveralInferences | None = None
 
 
 class MgaussianFit(Fitted):
@@ -47,6 +55,7 @@ class MgaussianFit(Fitted):
     model: models.MgaussianModel
     training: metrics.MgaussianMetrics
     test: metrics.MgaussianMetrics | None
+    inference: SeveralInferences | None = None
 
 
 class FitAnswer(
@@ -64,6 +73,8 @@ class Traced(Answer):
     training_errors: Vector
     test_errors: Vector | None
     """Null without `test`, or where the measure is undefined on it."""
+    vif: GridWithGaps | None = None
+    """Variance inflation factors: a row per λ, and a value per feature. Null for a constant one."""
     warnings: list[Warning]
 
 
@@ -155,10 +166,14 @@ class GaussianCv(Validated, GaussianFit):
 
 class BinomialCv(_ValidatedClasses, BinomialFit):
     path: BinomialPath | None = None
+    curves: Curves | None = None
+    """From the out-of-fold predictions at the selected λ."""
 
 
 class MultinomialCv(_ValidatedClasses, MultinomialFit):
     path: MultinomialPath | None = None
+    curves: list[Curves | None] | None = None
+    """Out of fold at the selected λ: each class against the rest, in the order of `classes`."""
 
 
 class MgaussianCv(Validated, MgaussianFit):

@@ -9,6 +9,7 @@ from ridged.schemas import models
 from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel
 from ridged.schemas.base import Answer, Warning, refusal
+from ridged.schemas.inference import Uncertainty
 from ridged.schemas.reading import ReadAs
 from ridged.schemas.requests import Costs
 from ridged.tables.encoding import Coding, Encoding
@@ -57,6 +58,8 @@ class Document(models.LinearModel):
     roles: Roles
     provenance: Provenance | None = None
     """Null only if an imported document had none."""
+    uncertainty: Uncertainty | None = None
+    """Kept if it is small, or if the fit included `inference`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -120,6 +123,10 @@ class Document(models.LinearModel):
         for name, shape in shapes.items():
             if getattr(self, name).shape != shape:
                 raise refusal(f"Expected {' × '.join(map(str, shape))} numbers.", name)
+        if self.uncertainty and isinstance(target, Classes):
+            self.uncertainty.check_shapes(p, 1 if target.binary else len(outputs), targets=0)
+        elif self.uncertainty:
+            self.uncertainty.check_shapes(p, 1, targets=len(outputs) or 1)
 
 
 class GaussianDocument(models.GaussianModel, Document):

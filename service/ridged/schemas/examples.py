@@ -34,10 +34,17 @@ FIT: Examples = {
         "costs": {"false_negative": 3},
         "test_fraction": 0.25,
     },
+    "Standard errors and 90% intervals": {
+        "data": RENTS,
+        "lambda": 1,
+        "include": ["inference"],
+        "level": 0.9,
+    },
     "A matrix of your own": {"data": _MATRIX, "lambda": 1},
 }
 PATH: Examples = {
     "Ridge down to least squares": {"data": RENTS, "lambdas": [1000, 100, 10, 0]},
+    "Variance inflation": {"data": RENTS, "lambdas": [100, 10, 0], "include": ["vif"]},
     "Logistic on a grid": {**_LATE, "grid": {"min": 0.01, "max": 100, "count": 5}},
 }
 CV: Examples = {
@@ -49,11 +56,21 @@ CV: Examples = {
         "validation": {"method": "loo"},
     },
     "Logistic, by AUC": {**_LATE, "measure": "auc", "select": "1se"},
+    "ROC, precision-recall, calibration and cost": {
+        **_LATE,
+        "costs": {"false_negative": 3},
+        "include": ["curves"],
+    },
     "A matrix of your own": {"data": _MATRIX, "include": ["predictions"]},
+}
+LEARNING_CURVE: Examples = {
+    "Would more flats help?": {"data": RENTS},
+    "Logistic, at chosen sizes": {**_LATE, "sample_sizes": [40, 120, 360]},
 }
 PREDICT: Examples = {
     "Three flats": {"data": {"rows": _FLATS}},
     "What each feature adds": {"data": {"rows": _FLATS[:1]}, "include": ["contributions"]},
+    "With prediction intervals": {"data": {"rows": _FLATS}, "include": ["intervals"]},
 }
 EVALUATE: Examples = {"Three flats": {"data": {"rows": _FLATS}}}
 IMPORT: Examples = {

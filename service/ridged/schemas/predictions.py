@@ -8,6 +8,7 @@ from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel, Grid, Grids, Vector
 from ridged.schemas.base import FIRST_FAULT, Answer, Request, Warning
 from ridged.schemas.data import Data
+from ridged.schemas.inference import Intervals, Level, SeveralIntervals
 from ridged.schemas.metrics import (
     BinomialMetrics,
     MgaussianMetrics,
@@ -17,7 +18,7 @@ from ridged.schemas.metrics import (
 from ridged.schemas.reading import ReadQuery
 from ridged.schemas.requests import Threshold
 
-Parts = Annotated[list[Literal["contributions"]], FIRST_FAULT]
+Parts = Annotated[list[Literal["contributions", "intervals"]], FIRST_FAULT]
 
 
 class EvaluateRequest(Request):
@@ -30,6 +31,7 @@ class EvaluateRequest(Request):
 class PredictRequest(EvaluateRequest):
     include: Parts = Field(default_factory=list)
     """Parts to add to the answer."""
+    level: Level = 0.95
 
 
 class EvaluateQuery(ReadQuery):
@@ -50,6 +52,7 @@ class PredictQuery(ReadQuery):
     """With a file: a column to send back beside the predictions."""
     include: Parts = []
     """With a file: parts to add to the answer."""
+    level: Level = 0.95
 
 
 class ModelUsed(Answer):
@@ -87,11 +90,13 @@ class Classified(Answer):
     classes: list[AnyLabel]
     probabilities: Grid
     """A row per row sent, in the order of `classes`."""
+    intervals: SeveralIntervals | None = None
 
 
 class GaussianPredictions(_OneOutput):
     family: Literal["gaussian"] = "gaussian"
     predictions: Vector
+    intervals: Intervals | None = None
 
 
 class BinomialPredictions(Classified, _OneOutput):
@@ -107,6 +112,7 @@ class MgaussianPredictions(_SeveralOutputs):
     targets: list[str]
     predictions: Grid
     """A row per row sent, in the order of `targets`."""
+    intervals: SeveralIntervals | None = None
 
 
 Predictions = (

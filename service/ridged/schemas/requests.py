@@ -18,6 +18,7 @@ from ridged.schemas.base import (
 from ridged.schemas.basis import Basis
 from ridged.schemas.catalogue import ModelName
 from ridged.schemas.data import Data, check_target
+from ridged.schemas.inference import Level
 from ridged.schemas.validation import KFold, Method, Validation
 from ridged.tables.selection import MissingPolicy
 from ridged.tables.targets import Transform
@@ -153,6 +154,9 @@ class FitRequest(ModelOptions):
     """Find the λ with these effective degrees of freedom."""
     max_squared_norm: Positive | None = None
     """Find the best fit with Σ factor · b² at most this, for b on the penalised scale."""
+    include: Annotated[list[Literal["inference"]], FIRST_FAULT] = []
+    """Parts to add to the answer."""
+    level: Level = 0.95
     save: Save = False
 
     @model_validator(mode="after")
@@ -168,9 +172,7 @@ class FitRequest(ModelOptions):
         return self
 
 
-class PathRequest(ModelOptions):
-    """Give `lambdas`, or `grid`, or neither for 100 λ that span the data's spectrum."""
-
+class GridOptions(ModelOptions):
     lambdas: Lambdas | None = None
     """Answered in the order sent. 0 is allowed."""
     grid: LambdaGrid | None = None
@@ -195,10 +197,17 @@ class PathRequest(ModelOptions):
         return Measure.named(self.measure_name, self.decision, self.family)
 
 
-CvPart = Literal["path", "fold_errors", "predictions", "nested"]
+class PathRequest(GridOptions):
+    """Give `lambdas`, or `grid`, or neither for 100 λ that span the data's spectrum."""
+
+    include: Annotated[list[Literal["vif"]], FIRST_FAULT] = []
+    """Parts to add to the answer."""
 
 
-class CvRequest(PathRequest):
+CvPart = Literal["path", "fold_errors", "predictions", "nested", "inference", "vif", "curves"]
+
+
+class CvRequest(GridOptions):
     """Give `lambdas`, or `grid`, or neither for a grid that follows the optimum."""
 
     validation: Validation = KFold()
@@ -208,6 +217,7 @@ class CvRequest(PathRequest):
     """For `mgaussian`: choose a λ for each target, and not one for all."""
     include: Annotated[list[CvPart], FIRST_FAULT] = []
     """Parts to add to the answer."""
+    level: Level = 0.95
     save: Save = False
 
     def without_rows(self) -> dict[str, Any]:
@@ -222,6 +232,16 @@ class CvRequest(PathRequest):
             raise refusal(message, "validation", "method")
         if self.lambda_per_target and self.family != "mgaussian":
             raise refusal("This is for the mgaussian family. Remove it.", "lambda_per_target")
+        return self
+
+    @model_validator(mode="after")
+    def _parts_have_meaning(self) -> Self:
+        if "curves" in self.include and self.family in LEAST_SQUARES:
+            message = 'Curves are for classes. Remove this, or set "family": "binomial".'
+            raise refusal(message, "include", self.include.index("curves"))
+        if "vif" in self.include and "path" not in self.include:
+            message = 'Inflation factors are part of the path. Include "path" too.'
+            raise refusal(message, "include", self.include.index("vif"))
         return self
 
 
