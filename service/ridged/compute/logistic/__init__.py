@@ -1,4 +1,4 @@
-"""The binomial family.
+"""The binomial family, and the methods that the multinomial one shares with it.
 
 Each fit takes the quickest method that can certify it: quasi-Newton steps shared with the other
 folds, then the same on its own Hessians, then Newton's method.
@@ -10,6 +10,8 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Mask
 from ridged.compute.logistic.alone import Alone
+from ridged.compute.logistic.binomial import TwoClasses
+from ridged.compute.logistic.objective import Objective
 from ridged.compute.logistic.together import can_share, solve_together
 from ridged.compute.parallel import spread
 from ridged.compute.routes import CrossProducts, Route
@@ -20,13 +22,14 @@ ACCURACY = 1e-6
 
 
 class Logistic:
+    kind: type[Objective] = TwoClasses
+
     def __init__(self, route: Route) -> None:
         self.route = route
         sample, factors = route.problem.sample, route.problem.factors
         total = route.totals[WHOLE]
-        self.curvature = float(
-            sample.weights @ sample.y / total * (sample.weights @ (1 - sample.y)) / total / 2
-        )
+        variances = (sample.y @ sample.weights / total) * ((1 - sample.y) @ sample.weights / total)
+        self.curvature = float(variances.sum() / self.kind.contrasts(sample).shape[-1] / 2)
         # Fits are certified in the penalty's norm, which uneven factors tilt away from ‖b‖.
         positive = factors[factors > 0]
         tilt = np.sqrt(positive.min() / positive.max()) if positive.size else 1.0
@@ -34,8 +37,8 @@ class Logistic:
         self._last: tuple[Floats, Fit] | None = None
 
     @cached_property
-    def _whole(self) -> Alone:
-        return Alone(self.route, WHOLE, self._tolerance)
+    def whole(self) -> Alone:
+        return Alone(self.kind, self.route, WHOLE, self._tolerance)
 
     def fit(self, lambdas: Floats) -> Fit:
         # The last is kept, since finding where an automatic grid ends already fits it.
@@ -44,7 +47,7 @@ class Logistic:
         return self._last[1]
 
     def _fit(self, lambdas: Floats) -> Fit:
-        whole = self._whole
+        whole = self.whole
         points = whole.points(lambdas)
         df = spread(
             lambda index: whole.df(lambdas[index], points[index]),
@@ -63,7 +66,7 @@ class Logistic:
                 pending[: len(certified)] = ~certified
                 if not pending.any():
                     return solution
-            alone = Alone(self.route, split, self._tolerance)
+            alone = Alone(self.kind, self.route, split, self._tolerance)
             rest = alone.solution(alone.points(lambdas[pending]))
             return rest if pending.all() else _merged(solution, rest, pending)
 
@@ -76,18 +79,18 @@ class Logistic:
         if not (isinstance(route, CrossProducts) and lambdas.size):
             return {}
         if not route.problem.factors.all():
-            _ = self._whole  # raises Separation before any fold is blamed for it
+            _ = self.whole  # raises Separation before any fold is blamed for it
         splits = [split for split in route.splits.held_out if can_share(route, split)]
         if not splits:
             return {}
-        solved = solve_together(route, splits, lambdas, self._tolerance)
+        solved = solve_together(self.kind, route, splits, lambdas, self._tolerance)
         return dict(zip(splits, solved, strict=True))
 
 
 def _merged(shared: Solution, rest: Solution, pending: Mask) -> Solution:
     """`rest` at the pending λ and `shared` at the others. Both have slopes for coordinates."""
-    levels, slopes = np.empty(len(pending)), np.empty((len(rest.coordinates), len(pending)))
     kept = np.flatnonzero(~pending)
-    levels[kept], slopes[:, kept] = shared.levels[kept], shared.coordinates[:, kept]
-    levels[pending], slopes[:, pending] = rest.levels, rest.coordinates
-    return Solution(rest.space, levels, slopes)
+    order = np.concatenate([kept, np.flatnonzero(pending)]).argsort()
+    levels = np.concatenate([shared.levels[..., kept], rest.levels], axis=-1)
+    slopes = np.concatenate([shared.coordinates[..., kept], rest.coordinates], axis=-1)
+    return Solution(rest.space, levels, slopes).at(order)

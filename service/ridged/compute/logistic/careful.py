@@ -25,12 +25,15 @@ def careful_newton(
     objective: Objective, penalty: float, point: Floats, tolerance: float
 ) -> Floats | None:
     """The minimum, or None if rounding hides it."""
+    if not objective.affords_rows:
+        return None
     rows, stiffness, stalls = objective.rows(), 2 * penalty * objective.penalties[0], 0
     for _ in range(_MOST_STEPS):
         margins = rows @ point
-        residuals, curvatures = objective.derivatives(margins)
-        floor = _FLOOR * residuals.sum() + np.finfo(float).tiny
-        root = _inverse_root(rows, curvatures, stiffness + floor)
+        floor = _FLOOR * objective.residuals(margins).sum() + np.finfo(float).tiny
+        root = inverse_root(
+            rooted_rows(rows, objective.curvature_roots(margins)), stiffness + floor
+        )
         pull, rounding = _pull(objective, rows, margins)
         step = root @ ((pull - stiffness * point) @ root)
         moves = rows @ step
@@ -50,28 +53,24 @@ def careful_newton(
     return None
 
 
-def careful_leverages(objective: Objective, penalty: float, point: Floats) -> Floats:
-    """Of each row, in the weighted least-squares step at `point`."""
+def careful_trace(objective: Objective, penalty: float, point: Floats) -> float:
+    """Of the hat matrix of the weighted least-squares step at `point`; NaN if it is unknown."""
+    if not objective.affords_rows:
+        return math.nan
     rows = objective.rows()
-    _, curvatures = objective.derivatives(rows @ point)
-    root = _inverse_root(rows, curvatures, 2 * penalty * objective.penalties[0])
-    leverages: Floats = curvatures * ((rows @ root) ** 2).sum(axis=1)
-    return leverages
+    rooted = rooted_rows(rows, objective.curvature_roots(rows @ point))
+    return float(((rooted @ inverse_root(rooted, 2 * penalty * objective.penalties[0])) ** 2).sum())
 
 
-def _residual_parts(objective: Objective, margins: Floats) -> tuple[Floats, Floats]:
-    """A row on the wrong side has a residual of its weight plus a tail; others have only a tail.
-
-    Summed apart, the tails survive where the weights cancel, as they can in the intercept.
-    """
-    margins, weights = margins + objective.offset, objective.weights[0]
-    small = np.exp(-abs(margins))
-    return weights * (margins < 0), weights * np.where(margins < 0, -small, small) / (1 + small)
+def rooted_rows(rows: Floats, roots: Floats) -> Floats:
+    """A matrix whose cross-products are the loss's Hessian, from the rows' curvature roots."""
+    by_row = rows.reshape(roots.shape[1], len(roots), -1).swapaxes(0, 1)
+    return (roots @ by_row).reshape(rows.shape)
 
 
 def _pull(objective: Objective, rows: Floats, margins: Floats) -> tuple[Floats, Floats]:
     """Σ residual · row, and the size of its rounding."""
-    wrong, tails = _residual_parts(objective, margins)
+    wrong, tails = objective.residual_parts(margins)
     bulk, squares = wrong @ rows, wrong**2 @ rows**2
     if (abs(rows[:, 0]) == 1).all():
         bulk[0] = math.fsum(wrong * rows[:, 0])
@@ -79,9 +78,9 @@ def _pull(objective: Objective, rows: Floats, margins: Floats) -> tuple[Floats, 
     return bulk + tails @ rows, EPSILON * np.sqrt(squares + tails**2 @ rows**2)
 
 
-def _inverse_root(rows: Floats, curvatures: Floats, diagonal: Floats) -> Floats:
+def inverse_root(rooted: Floats, diagonal: Floats) -> Floats:
     """R⁻¹, where RᵀR is the Hessian."""
-    stacked = np.vstack([rows * np.sqrt(curvatures)[:, None], np.diag(np.sqrt(diagonal))])
+    stacked = np.vstack([rooted, np.diag(np.sqrt(diagonal))])
     triangle = lapack.triangular_factor(stacked)
     if not triangle.diagonal().all():
         return np.full(triangle.shape, np.nan)
@@ -102,7 +101,7 @@ def _best_length(
     for _ in range(40):
         middle = (short + long) / 2
         length = np.exp(middle)
-        wrong, tails = _residual_parts(objective, margins + length * moves)
+        wrong, tails = objective.residual_parts(margins + length * moves)
         falling = wrong @ moves + tails @ moves > (stiffness * step) @ (point + length * step)
         short, long = (middle, long) if falling else (short, middle)
     return float(np.exp(short))

@@ -51,7 +51,7 @@ def newton(objective: Objective, penalty: float, point: Floats, tolerance: float
         reach = abs(moves).max()
         if tolerance and reach < 0.01 and is_negligible(step, point, penalties, reach, tolerance):
             # Confident mistakes can cancel in the gradient, and leave a step of 0 that is no proof.
-            residuals, _ = objective.derivatives(margins)
+            residuals = objective.residuals(margins)
             noise = EPSILON * np.linalg.norm(residuals) * inverse.diagonal().max()
             if noise > tolerance * max(float(np.linalg.norm(point)), 1):
                 break

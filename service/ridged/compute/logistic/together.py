@@ -7,8 +7,8 @@ a coefficient on each missing-value indicator.
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask
-from ridged.compute.logistic.alone import free_gauge, null_point
-from ridged.compute.logistic.objective import Imputation, Objective
+from ridged.compute.logistic.alone import by_output, free_gauge, null_point
+from ridged.compute.logistic.objective import Imputation, Objective, Terms
 from ridged.compute.logistic.waves import solve_grid
 from ridged.compute.routes import Route
 from ridged.compute.solution import Solution
@@ -30,34 +30,33 @@ def can_share(route: Route, split: int) -> bool:
 
 
 def solve_together(
-    route: Route, splits: list[int], lambdas: Floats, tolerance: float
+    kind: type[Objective], route: Route, splits: list[int], lambdas: Floats, tolerance: float
 ) -> list[tuple[Solution, Mask]]:
     """Each split's solution at positive, descending λ, and where it is certified."""
-    objective = _objective(route, splits)
-    start = null_point(route, WHOLE, objective.size)
+    objective = _objective(kind, route, splits)
+    start = null_point(kind, route, WHOLE, objective.columns)
     waves = solve_grid(objective, lambdas, np.arange(len(splits)) + 1, start, tolerance)
     return [
-        (_solution(route, split, waves.points[:, index]), waves.certified[:, index])
+        (_solution(kind, route, split, waves.points[:, index]), waves.certified[:, index])
         for index, split in enumerate(splits)
     ]
 
 
-def _objective(route: Route, splits: list[int]) -> Objective:
+def _objective(kind: type[Objective], route: Route, splits: list[int]) -> Objective:
     sample, whole, lead = route.problem.sample, route.scalings[WHOLE], int(route.problem.intercept)
-    columns, signs = np.flatnonzero(whole.active), 2 * sample.y - 1
+    columns, ordered = np.flatnonzero(whole.active), kind.ordered(sample, sample.rows)
     incomplete = np.intersect1d(route.design.incomplete, columns)
     kept = slice(None) if whole.active.all() else columns
 
-    def signed(rows: Indices, values: Floats) -> list[Floats]:
+    def blocks(rows: Indices, values: Floats) -> list[Floats]:
         standardised = whole.standardised(values[:, kept], kept)
         block = np.hstack(
             [np.ones((len(rows), lead)), standardised, np.isnan(values[:, incomplete])]
         )
-        block *= signs[rows, None]
-        return Objective.row_blocks(block)
+        return kind.row_blocks(sample, rows, block)
 
-    parts = route.design.map_rows(signed, sample.rows, width=64)
-    weights = route.splits.train[splits][:, route.splits.cell] * sample.weights
+    parts = route.design.map_rows(blocks, ordered, width=64)
+    weights = route.splits.train[splits][:, route.splits.cell[ordered]] * sample.weights[ordered]
     scalings = [whole, *(route.scalings[split] for split in splits)]
     live = np.array([own.active[columns] for own in scalings])
     penalties = np.array(
@@ -65,21 +64,21 @@ def _objective(route: Route, splits: list[int]) -> Objective:
     )
     fills = np.array([((own.means - whole.means) / whole.scales)[incomplete] for own in scalings])
     penalties = np.hstack([np.zeros((len(scalings), lead)), penalties])
-    return Objective(
-        [block for part in parts for block in part],
-        signs * sample.offset,
+    terms = Terms(
         np.vstack([weights.mean(axis=0), weights]),  # the pilot is the average fold
         penalties,
         np.hstack([np.ones((len(scalings), lead), bool), live]),
         Imputation(lead + columns.searchsorted(incomplete), fills) if incomplete.size else None,
         free_gauge(route, WHOLE, penalties[0]),
     )
+    return kind(sample, ordered, [block for part in parts for block in part], terms)
 
 
-def _solution(route: Route, split: int, points: Floats) -> Solution:
+def _solution(kind: type[Objective], route: Route, split: int, points: Floats) -> Solution:
     """From the shared scale to the split's own."""
-    whole, own, lead = route.scalings[WHOLE], route.scalings[split], int(route.problem.intercept)
-    coefficients = np.zeros((route.design.p, len(points)))
-    coefficients[whole.active] = (points[:, lead:] / whole.scales[whole.active]).T
-    levels = points[:, :lead].sum(axis=1) + (own.centres - whole.centres) @ coefficients
+    whole, own = route.scalings[WHOLE], route.scalings[split]
+    levels, slopes = by_output(kind, route, points)
+    coefficients = np.zeros((*slopes.shape[:-2], route.design.p, len(points)))
+    coefficients[..., whole.active, :] = slopes / whole.scales[whole.active, None]
+    levels += (own.centres - whole.centres) @ coefficients
     return Solution(route.columns(split), levels, coefficients * own.scales[:, None])

@@ -49,7 +49,7 @@ def solve_grid(
                 objective, guide, batch, points[fits], tolerance
             )
 
-        flops = 4.0 * len(objective.offset) * (objective.size + 20) * len(rows)
+        flops = 4.0 * len(objective.offset) * (objective.columns + 20) * len(rows)
         # Interleaved, since small λ take more passes. An even count keeps two cores busy.
         count = 2 * -(-len(rows) // (2 * _CHUNK)) if flops > 1e8 else 1
         chunks = [slice(first, None, count) for first in range(min(count, len(rows)))]
