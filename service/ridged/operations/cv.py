@@ -45,7 +45,7 @@ def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
         validator = folding.validator(keep_errors="fold_errors" in request.include)
         choice = procedure.choose(validator)
         curve = choice.curve
-        answer: dict[str, Any] = fitted(request, task, validator.solver, choice.penalty) | {
+        answer: dict[str, Any] = fitted(task, validator.solver, choice.penalty, request) | {
             **{name: getattr(curve, name) for name in ("lambdas", *ErrorCurve.model_fields)},
             "measure": measure.name,
             "per_target": choice.per_target,

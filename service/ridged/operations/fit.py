@@ -35,7 +35,7 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
     with task.naming_errors():
         solver = make_solver(task.problem)
         penalty = _lambda(request, task, solver)
-        answer = FitAnswer.model_validate(fitted(request, task, solver, penalty))
+        answer = FitAnswer.model_validate(fitted(task, solver, penalty, request))
     save_if_asked(request, task, answer.root, context)
     return answer
 
@@ -45,9 +45,12 @@ def model_numbers(task: Task) -> int:
 
 
 def fitted(
-    request: FitRequest | CvRequest, task: Task, solver: Solver, penalty: float | list[float]
+    task: Task,
+    solver: Solver,
+    penalty: float | list[float],
+    request: FitRequest | CvRequest | None = None,
 ) -> dict[str, Any]:
-    """The fields of a fit's answer."""
+    """The fields of a fit's answer, with whatever of its uncertainty the request needs."""
     fit, lambdas, sample = fit_at(solver, penalty), np.ravel(penalty), task.problem.sample
     solution = fit.solution.on(sample.design)
     training = _metrics(task, sample, fit.solution)

@@ -43,9 +43,15 @@ def flops(task: Task, *, fits: int) -> float:
 
 
 def inferred(
-    request: FitRequest | CvRequest, task: Task, solver: Solver, solution: Solution, lambdas: Floats
+    request: FitRequest | CvRequest | None,
+    task: Task,
+    solver: Solver,
+    solution: Solution,
+    lambdas: Floats,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """The answer's `inference` and `uncertainty`, where they are wanted."""
+    if request is None:
+        return {}, []
     asked = "inference" in request.include
     if not (asked or (request.save and _size(task) <= KEPT_UNASKED)):
         return {}, []

@@ -13,7 +13,7 @@ from ridged.operations.context import Context
 from ridged.operations.scoring import in_target_units, output_names
 from ridged.operations.task import Task
 from ridged.schemas.answers import PathAnswer
-from ridged.schemas.requests import GridOptions, PathRequest
+from ridged.schemas.requests import PathRequest
 
 
 def run(request: PathRequest, context: Context) -> PathAnswer:
@@ -34,7 +34,7 @@ def run(request: PathRequest, context: Context) -> PathAnswer:
         return traced(task, solver, lambdas, request.scoring, vif=vif)
 
 
-def asked_lambdas(request: GridOptions, context: Context) -> Floats | None:
+def asked_lambdas(request: PathRequest, context: Context) -> Floats | None:
     """None for the automatic grid."""
     grid = request.grid
     count = grid.count if grid else len(request.lambdas or ())

@@ -172,13 +172,17 @@ class FitRequest(ModelOptions):
         return self
 
 
-class GridOptions(ModelOptions):
+class PathRequest(ModelOptions):
+    """Give `lambdas`, or `grid`, or neither for 100 λ that span the data's spectrum."""
+
     lambdas: Lambdas | None = None
     """Answered in the order sent. 0 is allowed."""
     grid: LambdaGrid | None = None
     measure: MeasureName | None = None
     """`mse` (the default) or `mae` for least squares. For classes `log_loss` (the default),
     `misclassification` or `brier`, and for `binomial` also `auc`."""
+    include: Annotated[list[Literal["vif"]], FIRST_FAULT] = []
+    """Parts to add to the answer."""
 
     @model_validator(mode="after")
     def _one_grid_and_a_fitting_measure(self) -> Self:
@@ -197,17 +201,10 @@ class GridOptions(ModelOptions):
         return Measure.named(self.measure_name, self.decision, self.family)
 
 
-class PathRequest(GridOptions):
-    """Give `lambdas`, or `grid`, or neither for 100 λ that span the data's spectrum."""
-
-    include: Annotated[list[Literal["vif"]], FIRST_FAULT] = []
-    """Parts to add to the answer."""
-
-
 CvPart = Literal["path", "fold_errors", "predictions", "nested", "inference", "vif", "curves"]
 
 
-class CvRequest(GridOptions):
+class CvRequest(PathRequest):
     """Give `lambdas`, or `grid`, or neither for a grid that follows the optimum."""
 
     validation: Validation = KFold()
@@ -215,7 +212,7 @@ class CvRequest(GridOptions):
     """Refit at the best λ, or at the largest within one standard error of it."""
     lambda_per_target: bool = False
     """For `mgaussian`: choose a λ for each target, and not one for all."""
-    include: Annotated[list[CvPart], FIRST_FAULT] = []
+    include: Annotated[list[CvPart], FIRST_FAULT] = []  # type: ignore[assignment]
     """Parts to add to the answer."""
     level: Level = 0.95
     save: Save = False
