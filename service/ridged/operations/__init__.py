@@ -8,11 +8,23 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, studies, upload
+from ridged.operations import (
+    cv,
+    fit,
+    learning,
+    path,
+    predict,
+    saving,
+    sheets,
+    standardize,
+    studies,
+    upload,
+)
 from ridged.operations.context import Context
 from ridged.operations.replies import JSON, Reply
 from ridged.schemas import answers, examples, predictions, requests, wire
 from ridged.schemas import studies as study_schemas
+from ridged.schemas.learning import LearningCurveAnswer, LearningCurveRequest
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,13 @@ OPERATIONS = {
         study_schemas.OverfittingRequest,
         study_schemas.OverfittingAnswer,
         study_schemas.OVERFITTING,
+    ),
+    "studies/learning-curve": Operation(
+        "See whether more rows would help",
+        learning.run,
+        LearningCurveRequest,
+        LearningCurveAnswer,
+        examples.LEARNING_CURVE,
     ),
 }
 
