@@ -12,6 +12,7 @@ from ridged.operations import (
     compare,
     cv,
     fit,
+    learning,
     path,
     predict,
     saving,
@@ -25,6 +26,7 @@ from ridged.operations.replies import JSON, Reply
 from ridged.schemas import answers, examples, predictions, requests, wire
 from ridged.schemas import compare as compare_schemas
 from ridged.schemas import studies as study_schemas
+from ridged.schemas.learning import LearningCurveAnswer, LearningCurveRequest
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,13 @@ OPERATIONS = {
         study_schemas.OverfittingRequest,
         study_schemas.OverfittingAnswer,
         study_schemas.OVERFITTING,
+    ),
+    "studies/learning-curve": Operation(
+        "See whether more rows would help",
+        learning.run,
+        LearningCurveRequest,
+        LearningCurveAnswer,
+        examples.LEARNING_CURVE,
     ),
 }
 
