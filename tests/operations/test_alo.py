@@ -1,11 +1,12 @@
 """Approximate leave-one-out, against its Newton step by brute force and against refits."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
 from tests.support import oracle
-from tests.support.datasets import SHAPES, make, with_column
+from tests.support.datasets import SHAPES, make
 from tests.support.oracle import assert_close
 from tests.support.softmax import Softmax, losses, make_classes
 from tests.support.tables import FORMS, by_hand, flats, in_form, roles
@@ -92,18 +93,46 @@ def test_wide_data_under_a_tiny_penalty(api):
     assert_binomial_steps(api, make("binomial", (10, 30)), [1e-6, 1e-12])
 
 
-def test_a_leverage_near_one(api):
-    """Two light rows of the other classes are all that hold back a row's own unpenalised column."""
-    for data, check in [
-        (make("binomial"), assert_binomial_steps),
-        (make_classes(), assert_multinomial_steps),
-    ]:
-        column, weights = np.zeros(60), np.ones(60)
-        for label in np.unique(data["y"]):
-            column[np.flatnonzero(data["y"] == label)[0]] = 1e-4
-        column[np.flatnonzero(data["y"] == 0)[1]] = 1
-        weights[np.flatnonzero(data["y"] == 1)[2]] = 1e6
-        check(api, with_column(data, column) | {"weights": weights}, [1, 1e-6], standardize=False)
+def with_heavy_pair(data, weight):
+    """Two heavy rows of different classes lie side by side, and each decides its own fit."""
+    pair = [np.flatnonzero(data["y"] == label)[0] for label in (0, 1)]
+    data["X"][pair[0]] = data["X"][pair[1]] + 0.01
+    return data | {"weights": np.where(np.isin(range(len(data["y"])), pair), weight, 1)}
+
+
+def test_leverages_near_one(api):
+    assert_binomial_steps(api, with_heavy_pair(make("binomial"), 1e4), [100, 0.01])
+    assert_multinomial_steps(api, with_heavy_pair(make_classes(), 1e4), [100, 0.01])
+
+
+@pytest.mark.parametrize("weight", [1e8, 1e14])
+@mpmath.workdps(50)
+def test_leverages_that_round_to_one(api, weight):
+    data = with_heavy_pair(make("binomial", (16, 2)), weight)
+    answer = api.cv(data, [0.01], family="binomial", standardize=False, **ALO)
+    point = mpmath.matrix([answer["model"]["intercept"], *answer["model"]["coefficients"]])
+    rows = [mpmath.matrix([1, *row]) for row in data["X"].tolist()]
+
+    def step(point, without=None):
+        hessian = mpmath.diag([0, 0.02, 0.02])
+        gradient = hessian * point
+        for row, y, own in zip(rows, data["y"].tolist(), data["weights"].tolist(), strict=True):
+            p, own = mpmath.sigmoid(mpmath.fdot(row, point)), own * (row is not without)
+            gradient += row * own * (p - y)
+            hessian += row * row.T * own * p * (1 - p)
+        return point - mpmath.lu_solve(hessian, gradient)
+
+    point = step(step(step(point)))
+    steps = np.array([float(mpmath.fdot(row, step(point, row))) for row in rows])
+    assert_close(np.ravel(answer["fold_errors"]), oracle.losses("log_loss", data["y"], steps), 1e-6)
+
+
+def test_a_row_far_from_the_others(api):
+    binomial, multinomial = make("binomial"), make_classes()
+    binomial["X"][0] *= -1e5
+    multinomial["X"][0] *= -1e5
+    assert_binomial_steps(api, binomial, [1, 1e-3], standardize=False)
+    assert_multinomial_steps(api, multinomial, [1, 1e-3], standardize=False)
 
 
 def test_it_is_close_to_literal_refits(api):

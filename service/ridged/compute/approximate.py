@@ -65,7 +65,8 @@ def _left_out_margins(objective: Objective, penalty: float, point: Floats) -> Fl
     root = _inverse_root(objective, penalty, margins, hessian)
     # The fit's last gradient is not quite 0, and a high leverage would magnify what it leaves.
     gradient += 2 * penalty * objective.penalties[0] * point
-    remainder = objective.margins((root @ (gradient @ root))[None])[0]
+    excess = root @ (gradient @ root)
+    remainder = objective.margins(excess[None])[0]
 
     def by_row(values: Floats) -> Floats:
         return values.reshape(objective.width, -1).T[:, :, None]
@@ -79,7 +80,8 @@ def _left_out_margins(objective: Objective, penalty: float, point: Floats) -> Fl
     gaps = np.eye(objective.width) - hats
     moves = -(first / gaps if objective.width == 1 else np.linalg.solve(gaps, first))[:, :, 0]
     for row in close.tolist():
-        moves[row] = _move_without(objective, penalty, point, margins, row)
+        move = _move_without(objective, penalty, point - excess, margins - remainder, row)
+        moves[row] = move - by_row(remainder)[row, :, 0]
     return margins + moves.T.ravel()
 
 
@@ -113,6 +115,8 @@ def _product(left: Floats, right: Floats) -> Floats:
 def _near_one(hats: Floats) -> Indices:
     """The rows with a leverage near 1."""
     suspects = np.flatnonzero(np.einsum("ikk->i", hats) > _MOST_LEVERAGE)
+    if not suspects.size:
+        return suspects
     largest = abs(np.linalg.eigvals(np.nan_to_num(hats[suspects]))).max(axis=1)
     close: Indices = suspects[largest > _MOST_LEVERAGE]
     return close

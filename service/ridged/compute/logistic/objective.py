@@ -20,6 +20,7 @@ from ridged.compute.problem import Sample
 
 BLOCK_ROWS = 256  # the margins of a block, for a few hundred fits, stay in cache
 _MOST_FREE = 16  # unpenalised columns whose curvature is worth tracking in every pass
+_MOST_FREE_COORDINATES = 300  # the same over all contrasts, whose square each fit holds
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Objective(ABC):
         # Offsets can make confident mistakes, whose residuals hide a smaller gradient.
         self._least_drift = EPSILON * np.linalg.norm(self.weights[0]) * self._has_offset
         self._free = np.flatnonzero(self.penalties[0] == 0)
-        self.certifiable = len(self._free) <= _MOST_FREE * self.width
+        self.certifiable = len(self._free) <= min(_MOST_FREE * self.width, _MOST_FREE_COORDINATES)
         self._tracked = self._free[(self._free < self.columns) & self.certifiable]
         self._reciprocals = self.live / np.where(self.penalties > 0, self.penalties, np.inf)
         ends = np.cumsum([block.shape[1] for block in blocks])
