@@ -46,7 +46,9 @@ def spectrum_grid(solver: Solver) -> Floats:
 
 def lambda_for_df(solver: Solver, df: float) -> float:
     basis = solver.route.basis(WHOLE)
-    least, most = int((basis.penalties == 0).sum()), len(basis.squares)
+    problem = solver.route.problem
+    contrasts = len(problem.sample.y) - 1 if problem.family == "multinomial" else 1
+    least, most = contrasts * int((basis.penalties == 0).sum()), contrasts * len(basis.squares)
     if df == most:
         return 0.0
     if not least < df < most:

@@ -8,6 +8,7 @@ import numpy as np
 from ridged.compute.arrays import Floats
 from ridged.compute.least_squares import LeastSquares
 from ridged.compute.logistic import Logistic
+from ridged.compute.multinomial import Multinomial
 from ridged.compute.problem import LEAST_SQUARES, Family, Problem
 from ridged.compute.routes import Route, choose_route
 from ridged.compute.solution import Fit, Solution
@@ -31,6 +32,7 @@ _FAMILIES: dict[Family, Callable[[Route], Solver]] = {
     "gaussian": LeastSquares,
     "mgaussian": LeastSquares,
     "binomial": Logistic,
+    "multinomial": Multinomial,
 }
 
 
@@ -80,4 +82,6 @@ def estimated_flops(
     if family not in LEAST_SQUARES:
         hessians = float(n) * side**2 * (lambdas + 30 * (splits if p > n else 1 + folds / 10))
         work += hessians * outputs**2 + 12.0 * splits * lambdas * n * (side + 30) * outputs
+    if family == "multinomial":  # a Hessian has a row for each column and class, and is inverted
+        work += float(side * outputs) ** 3 * (lambdas + 30 * (splits if p > n else 1))
     return work

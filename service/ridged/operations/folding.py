@@ -1,12 +1,13 @@
 """A method of validation, applied to a problem's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ridged.compute import partitions
+from ridged.compute.approximate import Approximate
 from ridged.compute.arrays import Indices, Mask
 from ridged.compute.folds import Folds, Holdout
 from ridged.compute.leave_one_out import Generalised, LeaveOneOut
@@ -22,7 +23,11 @@ from ridged.schemas.validation import Validation
 from ridged.tables.columns import Label, Labels
 from ridged.tables.observations import Observations
 
-_CLOSED_FORMS = {"loo": LeaveOneOut, "gcv": Generalised}
+_CLOSED_FORMS: dict[str, Callable[..., Validator]] = {
+    "loo": LeaveOneOut,
+    "gcv": Generalised,
+    "alo": Approximate,
+}
 
 
 @dataclass(frozen=True)

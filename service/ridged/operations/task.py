@@ -49,6 +49,10 @@ class Task:
         rows, withheld = withhold(options, observations, rows, target)
         encoding, basis = learn_encoding(options.basis, observations, rows, context)
         selection = Selection.of(observations, rows, encoding, options.missing)
+        if options.family == "multinomial" and isinstance(target, Classes):
+            side = len(target.labels) * (1 + min(len(rows), len(encoding.features)))
+            remedy = "Merge rare classes, or use fewer features."
+            context.limits.check("max_cells", 8 * side**2, "cells of working matrices", remedy)
         problem = Problem(
             selection.sample(target),
             options.family,
