@@ -121,18 +121,18 @@ def _error_axis(results: Results) -> tuple[Spec, bool]:
     errors = [result.e_out for result in results]
     if not 0 < 20 * min(errors) < max(errors):
         return linear("y", "Mean squared error", zero=True), False
-    domain = [min(errors) / 30, max(errors) * 1.2]
+    domain = [min(errors) / 30, min(max(errors) * 1.2, min(errors) * 300)]
     axis = linear("y", "Mean squared error (log scale)", type="log", domain=domain, nice=False)
     powers = np.arange(np.ceil(np.log10(domain[0])), np.log10(domain[1]))
-    axis["axis"]["values"] = (10 ** powers[:: len(powers) // 8 + 1]).tolist()
+    axis["axis"]["values"] = (10**powers).tolist()
     return axis, True
 
 
 def _errors(rows: list[Spec], results: Results, **encoding: Spec) -> list[Spec]:
-    """Lines, which leave the picture where they fall below a logarithmic axis."""
+    """Lines, which leave the picture where they run off a logarithmic axis."""
     y, logarithmic = _error_axis(results)
     if logarithmic:
-        rows = [row | {"y": max(row["y"], y["scale"]["domain"][0] / 100)} for row in rows]
+        rows = [row | {"y": max(row["y"], y["scale"]["domain"][0] / 100)} for row in rows]  # not 0
     return [layer(rows, mark("line", clip=logarithmic), y=y, **encoding)]
 
 

@@ -95,7 +95,7 @@ class LogAxis:
         self._values = np.unique(np.array(list(values), float))
         logs = np.log10(self._values[self._values > 0])
         self._low, self._high = (logs[0], logs[-1]) if logs.size else (0.0, 0.0)
-        self._gap = (self._high - self._low) / 7 or 1.0
+        self._gap = (self._high - self._low) / 5 or 1.0
         self._zero = self._low - self._gap
 
     def at(self, values: Any) -> Floats:
@@ -117,9 +117,9 @@ class LogAxis:
 
     def _ticks(self) -> list[float]:
         positive = self._values[self._values > 0].tolist()
-        if len(positive) < 2:
-            return list(positive)
         span = self._high - self._low
+        if len(positive) <= 8 and (np.diff(np.log10(positive)) > span / 9).all():
+            return list(positive)
         step = math.ceil(span / 6) or 1
         leads = (1,) if span > 3.5 else (1, 3) if span > 2 else (1, 2, 5)
         powers = range(math.floor(self._low), math.floor(self._high) + 1)

@@ -7,7 +7,7 @@ from ridged.charts.grammar import Spec
 SVG = "image/svg+xml"
 PNG = "image/png"
 VEGA_LITE = "application/vnd.vegalite.v6+json"
-MEDIA_TYPES = (SVG, PNG, VEGA_LITE)
+MEDIA_TYPES = (PNG, SVG, VEGA_LITE)  # the explorer can show the first
 
 
 def rendered(spec: Spec, media_type: str) -> bytes:

@@ -112,9 +112,7 @@ def _listed(values: list[str]) -> str:
 
 
 def _figures(values: float | list[float]) -> str:
-    return "; ".join(map(figure, np.ravel(values)[:_MOST_LISTED])) + "; …" * (
-        np.size(values) > _MOST_LISTED
-    )
+    return _listed([figure(value) for value in np.ravel(values)])
 
 
 def _facts(model: Document, curve: CvCurve | None) -> dict[str, str]:
@@ -142,9 +140,10 @@ def _scores(metrics: dict[str, Any]) -> dict[str, dict[str, str]]:
     """By metric, then by the rows that were scored."""
     scores: dict[str, dict[str, str]] = {}
     for rows in ("training", "test"):
-        part = metrics.get(rows)
-        for name, title in METRICS.items() if isinstance(part, dict) else ():
-            if isinstance(value := part.get(name), int | float):  # type: ignore[union-attr]
+        if not isinstance(part := metrics.get(rows), dict):
+            continue
+        for name, title in METRICS.items():
+            if isinstance(value := part.get(name), int | float):
                 written = f"{value:,}" if isinstance(value, int) else figure(value, 4)
                 scores.setdefault(title, {})[rows] = written
     return scores

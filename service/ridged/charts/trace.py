@@ -62,7 +62,7 @@ def thinned(
         output, feature = divmod(index, len(features))
         label = shown(features[feature], 20)
         if slopes.ndim > 2:
-            label = f"{shown(features[feature], 14)} → {shown(spelled(outputs[output]), 10)}"
+            label = f"{shown(features[feature], 17)} → {shown(spelled(outputs[output]), 10)}"
         return TraceLine(label=label, values=rounded(flat[:, index]))
 
     band = None
@@ -88,7 +88,7 @@ def chart(trace: Trace, against: TraceAxis = "lambda", chosen: float | None = No
             rule = mark("rule", color=INK, strokeDash=DASHED)
             marks.append(layer(records(x=axis.at(chosen)), rule, x=field("x")))
     else:
-        xs, x, side = np.array(positions), linear("x", _TITLES[against], nice=False), 1
+        xs, x, side = np.array(positions), linear("x", _TITLES[against], zero=True, nice=False), 1
     values = [value for line in trace.lines for value in line.values]
     values += trace.rest.lower + trace.rest.upper if trace.rest else []
     low, high = min(0, *values), max(0, *values)
@@ -133,7 +133,7 @@ def _labels(trace: Trace, xs: Floats, side: int, domain: list[float]) -> list[Sp
         x=xs[-1],
         y=ends,
         place=_apart(ends, *domain),
-        label=[shown(line.label, 28) for line in lines],
+        label=[shown(line.label, 30) for line in lines],
         colour=PALETTE[: len(lines)],
     )
     colour = field("colour", "nominal") | {"scale": None}
