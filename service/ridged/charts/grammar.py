@@ -18,6 +18,7 @@ PALETTE = [
 BLUE, ORANGE, GREEN, RED = PALETTE[:4]
 INK, GREY, PALE = "#22282e", "#66707a", "#c3cad1"
 DASHED = [5, 4]
+TINY = 1e-290  # Vega fails to find ticks for an axis much shorter than this
 
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": INK}
 _CONFIG = {
@@ -55,8 +56,12 @@ def panels(title: Spec, charts: Sequence[Spec], width: int = 230, height: int = 
 def records(**columns: Any) -> list[Spec]:
     """Rows from columns. A single value stands for a column of it."""
     arrays = np.broadcast_arrays(*(np.atleast_1d(values) for values in columns.values()))
-    rows = zip(*(array.tolist() for array in arrays), strict=True)
+    rows = zip(*(_drawable(array).tolist() for array in arrays), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _drawable(array: np.ndarray) -> np.ndarray:
+    return np.where(abs(array) < TINY, 0.0, array) if array.dtype.kind == "f" else array
 
 
 def layer(rows: list[Spec], mark: Spec, **encoding: Spec) -> Spec:
@@ -94,7 +99,8 @@ class LogAxis:
     def __init__(self, values: Iterable[float]) -> None:
         self._values = np.unique(np.array(list(values), float))
         logs = np.log10(self._values[self._values > 0])
-        self._low, self._high = (logs[0], logs[-1]) if logs.size else (0.0, 0.0)
+        logs = logs if logs.size else np.zeros(1)
+        self._low, self._high = float(logs[0]), float(logs[-1])
         self._gap = (self._high - self._low) / 5 or 1.0
         self._zero = self._low - self._gap
 

@@ -9,6 +9,7 @@ from ridged.charts.grammar import (
     INK,
     PALE,
     PALETTE,
+    TINY,
     LogAxis,
     Spec,
     field,
@@ -92,7 +93,7 @@ def chart(trace: Trace, against: TraceAxis = "lambda", chosen: float | None = No
     values = [value for line in trace.lines for value in line.values]
     values += trace.rest.lower + trace.rest.upper if trace.rest else []
     low, high = min(0, *values), max(0, *values)
-    margin = (high - low) / 30 or 1
+    margin = (high - low) / 30 if high - low > TINY else 1
     domain = [low - margin, high + margin]
     orient = "left" if side > 0 else "right"
     y = linear("y", "Standardized coefficient", orient=orient, domain=domain, nice=False)

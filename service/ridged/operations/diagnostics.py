@@ -15,6 +15,7 @@ from ridged.compute.grid import spectrum_grid, while_certified
 from ridged.compute.problem import LEAST_SQUARES, Sample
 from ridged.compute.solver import Solver, fit_at
 from ridged.errors import RidgedError
+from ridged.operations.scoring import output_names
 from ridged.operations.task import Task
 from ridged.schemas.answers import Fitted, Validated
 from ridged.schemas.diagnostics import (
@@ -28,6 +29,7 @@ from ridged.schemas.diagnostics import (
 from ridged.tables.spelling import spelled
 
 _LAMBDAS = 25
+_FEW_LAMBDAS = 8
 _LINES = 10
 _POINTS = 300
 _BINS = 24
@@ -64,18 +66,20 @@ def gathered(task: Task, answer: Fitted, evidence: Evidence) -> Diagnostics:
 
 
 def _trace(task: Task, answer: Fitted, solver: Solver) -> Trace | None:
-    """Beside cross-validation a short path is little work. Beside one logistic fit it is not."""
+    """Where each λ takes a fit of its own, there is a coarse one after cv, and none after a fit."""
     own = np.ravel(answer.model.lambda_)
+    factorised = task.problem.family in LEAST_SQUARES and answer.model.df is not None
+    cheap = factorised or task.flops(lambdas=_LAMBDAS) < _TRIFLE
     if isinstance(answer, Validated):
         lambdas = answer.lambdas
-    elif task.problem.family in LEAST_SQUARES or task.flops(lambdas=_LAMBDAS) < _TRIFLE:
+    elif cheap:
         lambdas = np.append(spectrum_grid(solver), own)
     else:
         return None
-    lambdas = lambdas[some_lambdas(lambdas, _LAMBDAS, own[:1])]
+    lambdas = lambdas[some_lambdas(lambdas, _LAMBDAS if cheap else _FEW_LAMBDAS, own[:1])]
     lambdas, fit = while_certified(solver.fit, lambdas)
     slopes = np.moveaxis(fit.solution.space.slopes(fit.solution.coordinates), -1, 0)
-    outputs = task.classes or getattr(answer.model, "targets", ())
+    outputs = [name for names in output_names(task.target).values() for name in names]
     sizes = abs(answer.model.standardized_coefficients)
     return trace.thinned(lambdas, fit.df, slopes, task.names, outputs, lines=_LINES, sizes=sizes)
 
