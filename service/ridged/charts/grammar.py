@@ -20,6 +20,7 @@ INK, GREY, PALE = "#22282e", "#66707a", "#c3cad1"
 DASHED = [5, 4]
 TINY = 1e-290  # Vega fails to find ticks for an axis much shorter than this
 
+_DECIMALS = 9  # with all 17 digits, the renderer may read a tick back as a neighbouring number
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": INK}
 _CONFIG = {
     "aria": False,  # Vega-Lite would write titles into an expression for each mark
@@ -107,13 +108,13 @@ class LogAxis:
     def at(self, values: Any) -> Floats:
         with np.errstate(divide="ignore"):
             positions: Floats = np.where(np.equal(values, 0), self._zero, np.log10(values))
-        return positions
+        return positions.round(_DECIMALS)
 
     def encoding(self, title: str, name: str = "x") -> Spec:
         ticks = {float(self.at(value)): figure(value) for value in self._ticks()}
         if self._values[0] == 0:
             ticks = {self._zero: "0"} | ({self._low - self._gap / 2: "//"} if ticks else {}) | ticks
-        places = [float(place) for place in ticks]
+        places = [round(place, _DECIMALS) for place in ticks]
         labels = f"{list(ticks.values())}[indexof({places}, datum.value)]"
         axis = {"title": title, "values": places, "labelExpr": labels, "labelFlush": False}
         ends = self.at(self._values[[0, -1]])
