@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi_swagger import patch_fastapi
 from starlette.requests import ClientDisconnect
 
-from ridged.api import computing, datasets, models, predictions, problems, service
+from ridged.api import computing, datasets, models, predictions, problems, reports, service
 from ridged.api.openapi import add_schemas
 from ridged.api.origins import LOOPBACK, SameOriginOnly
 from ridged.api.shortcut import PredictionShortcut
@@ -59,6 +59,7 @@ def create_app(
     app.include_router(datasets.router)
     app.include_router(models.router)
     app.include_router(predictions.router)
+    app.include_router(reports.router)
     app.include_router(service.router)
     patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
     requests = [operation.request for operation in (OPERATIONS | ON_A_MODEL).values()]

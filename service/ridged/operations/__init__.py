@@ -8,11 +8,24 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ridged.errors import Overflow
-from ridged.operations import cv, fit, path, predict, saving, sheets, standardize, studies, upload
+from ridged.operations import (
+    cv,
+    fit,
+    path,
+    pictures,
+    predict,
+    report,
+    saving,
+    sheets,
+    standardize,
+    studies,
+    upload,
+)
 from ridged.operations.context import Context
 from ridged.operations.replies import JSON, Reply
 from ridged.schemas import answers, examples, predictions, requests, wire
 from ridged.schemas import studies as study_schemas
+from ridged.schemas.pictures import TraceRequest
 
 
 @dataclass(frozen=True)
@@ -22,8 +35,8 @@ class Operation:
     request: type[BaseModel]
     answer: type[BaseModel]
     examples: examples.Examples
-    # What makes the answer into each media type besides JSON.
-    renderers: Mapping[str, Callable[[Any, str], Reply]] = field(default_factory=dict)
+    # What makes the answer into each media type besides JSON. It is also given the request.
+    renderers: Mapping[str, Callable[[Any, str, Any], Reply]] = field(default_factory=dict)
     file_query: type[BaseModel] | None = None  # the request, when the body is a file
 
     def __call__(self, body: bytes, context: Context) -> Reply:
@@ -34,7 +47,7 @@ class Operation:
         answer, media_type = self._answer(request, context), context.arguments.get("accept", JSON)
         if media_type == JSON:
             return Reply(wire.encode(answer))
-        return self.renderers[media_type](answer, media_type)
+        return self.renderers[media_type](answer, media_type, request)
 
     def _answer(self, request: BaseModel, context: Context) -> BaseModel:
         try:
@@ -50,13 +63,18 @@ class Operation:
 
 OPERATIONS = {
     "cv": Operation(
-        "Choose λ by cross-validation", cv.run, requests.CvRequest, answers.CvAnswer, examples.CV
+        "Choose λ by cross-validation",
+        cv.run,
+        requests.CvRequest,
+        answers.CvAnswer,
+        examples.CV,
+        pictures.CV,
     ),
     "fit": Operation(
         "Fit one model", fit.run, requests.FitRequest, answers.FitAnswer, examples.FIT
     ),
     "path": Operation(
-        "Fit a path of λ", path.run, requests.PathRequest, answers.PathAnswer, examples.PATH
+        "Fit a path of λ", path.run, TraceRequest, answers.PathAnswer, examples.PATH, pictures.PATH
     ),
     "standardize": Operation(
         "Centre and scale features",
@@ -71,6 +89,7 @@ OPERATIONS = {
         study_schemas.BiasVarianceRequest,
         study_schemas.BiasVarianceAnswer,
         study_schemas.BIAS_VARIANCE,
+        pictures.BIAS_VARIANCE,
     ),
     "studies/overfitting": Operation(
         "Simulate overfitting",
@@ -78,6 +97,7 @@ OPERATIONS = {
         study_schemas.OverfittingRequest,
         study_schemas.OverfittingAnswer,
         study_schemas.OVERFITTING,
+        pictures.OVERFITTING,
     ),
 }
 
@@ -105,6 +125,7 @@ ON_A_MODEL = {
 HANDLERS: dict[str, Callable[[bytes, Context], Reply]] = {
     **OPERATIONS,
     **ON_A_MODEL,
+    "report": report.run,
     "upload": upload.run,
     "import": saving.import_document,
 }

@@ -1,5 +1,6 @@
 """The validation curve, and the refit at the λ that it selects."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ridged.compute.tuning import MOST_ADDED, Validator
 from ridged.notices import Notice
 from ridged.operations.choosing import Procedure
 from ridged.operations.context import Context
+from ridged.operations.diagnostics import Evidence
 from ridged.operations.fit import fitted, model_numbers
 from ridged.operations.folding import Folding
 from ridged.operations.path import asked_lambdas, path_numbers, traced
@@ -28,12 +30,12 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
     Each fold's error is what a fit to its training rows alone would give: means, scales and
     imputed values never see the held-out rows.
     """
-    task, answer = tuned(request, context)
-    save_if_asked(request, task, answer.root, context)
+    task, answer, evidence = tuned(request, context)
+    save_if_asked(request, task, answer.root, evidence, context)
     return answer
 
 
-def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
+def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer, Evidence]:
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     folding, measure = Folding.of(request.validation, request.seed, task), request.scoring
     _admit(request, context, task, folding, lambdas)
@@ -57,7 +59,9 @@ def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
             answer |= _out_of_fold(task, folding, _predictors(validator, choice.penalty))
         if "nested" in request.include:
             answer["nested"] = procedure.nested(folding)
-    return task, CvAnswer.model_validate(answer)
+    out_of_fold = partial(_predictors, validator, choice.penalty)
+    evidence = Evidence(validator.solver, out_of_fold, folding.size()[0])
+    return task, CvAnswer.model_validate(answer), evidence
 
 
 def _admit(

@@ -11,6 +11,7 @@ from ridged.compute.solver import Solver, fit_at, make_solver
 from ridged.errors import InvalidRequest, Unreachable
 from ridged.operations import findings
 from ridged.operations.context import Context
+from ridged.operations.diagnostics import Evidence
 from ridged.operations.intake import Intake
 from ridged.operations.saving import save_if_asked
 from ridged.operations.scoring import Metrics, output_names, scored
@@ -34,7 +35,7 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
     with task.naming_errors():
         solver = make_solver(task.problem)
         answer = FitAnswer.model_validate(fitted(task, solver, _lambda(request, task, solver)))
-    save_if_asked(request, task, answer.root, context)
+    save_if_asked(request, task, answer.root, Evidence(solver), context)
     return answer
 
 

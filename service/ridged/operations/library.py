@@ -24,5 +24,5 @@ def stored_document(store: Store, model: ModelRef) -> bytes:
 @lru_cache(1)
 def _example(store: Store) -> bytes:
     request, context = CvRequest.model_validate({"data": RENTS}), Context(Limits(), store)
-    task, answer = cv.tuned(request, context)
-    return saving.as_stored(saving.document_of(request, task, answer.root, context))
+    task, answer, evidence = cv.tuned(request, context)
+    return saving.as_stored(saving.document_of(request, task, answer.root, evidence, context))

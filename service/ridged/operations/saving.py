@@ -9,6 +9,7 @@ import orjson
 
 from ridged import __version__
 from ridged.operations.context import Context
+from ridged.operations.diagnostics import Evidence, gathered
 from ridged.operations.replies import Reply
 from ridged.operations.task import Task
 from ridged.schemas import wire
@@ -24,20 +25,25 @@ Fitting = FitRequest | CvRequest
 _CURVE = {"measure", "lambdas", "mean", "standard_error", "lambda_min", "lambda_1se"}
 
 
-def save_if_asked(request: Fitting, task: Task, answer: Fitted, context: Context) -> None:
+def save_if_asked(
+    request: Fitting, task: Task, answer: Fitted, evidence: Evidence, context: Context
+) -> None:
     """Sets the id, name and version of the answer's model."""
     if request.save:
         saving = Saving() if request.save is True else request.save
-        _, ref = _keep(document_of(request, task, answer, context), saving, context)
+        _, ref = _keep(document_of(request, task, answer, evidence, context), saving, context)
         answer.model.id, answer.model.name, answer.model.version = ref
 
 
-def document_of(request: Fitting, task: Task, answer: Fitted, context: Context) -> ModelDocument:
+def document_of(
+    request: Fitting, task: Task, answer: Fitted, evidence: Evidence, context: Context
+) -> ModelDocument:
     document = dict(answer.model) | {
         "format_version": FORMAT_VERSION,
         "missing": request.missing,
         "roles": task.intake.roles,
         "provenance": _provenance(request, task, answer, context),
+        "diagnostics": gathered(task, answer, evidence),
     }
     if request.family == "binomial":
         document["costs"] = request.costs or Costs()

@@ -20,7 +20,7 @@ ARROW_FILE = "application/vnd.apache.arrow.file"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def as_table(answer: PredictAnswer, media_type: str) -> Reply:
+def as_table(answer: PredictAnswer, media_type: str, _request: object) -> Reply:
     predicted = answer.root
     columns, sink = _columns(predicted), pa.BufferOutputStream()
     if media_type == CSV:

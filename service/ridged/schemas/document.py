@@ -9,6 +9,7 @@ from ridged.schemas import models
 from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel
 from ridged.schemas.base import Answer, Warning, refusal
+from ridged.schemas.diagnostics import Diagnostics
 from ridged.schemas.reading import ReadAs
 from ridged.schemas.requests import Costs
 from ridged.tables.encoding import Coding, Encoding
@@ -57,6 +58,7 @@ class Document(models.LinearModel):
     roles: Roles
     provenance: Provenance | None = None
     """Null only if an imported document had none."""
+    diagnostics: Diagnostics | None = None
 
     @model_validator(mode="before")
     @classmethod
