@@ -31,7 +31,10 @@ def write(folder):
         api, models = Api(client), {}
         dataset = client.post("/v1/datasets", content=as_csv(table)).json()
         for name, options in FITS.items():
-            data = {"dataset": dataset["id"], "target": ["price", "area"] if name == "both" else name}
+            data = {
+                "dataset": dataset["id"],
+                "target": ["price", "area"] if name == "both" else name,
+            }
             for lambdas in ([9, 3], [2, 1]):
                 api.cv(data, lambdas, validation={"k": 3}, save={"name": name}, **options)
             client.put(f"/v1/models/{name}/live", json={"version": 2})

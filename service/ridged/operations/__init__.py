@@ -14,7 +14,9 @@ from ridged.operations import (
     fit,
     learning,
     path,
+    pictures,
     predict,
+    report,
     saving,
     sheets,
     standardize,
@@ -27,6 +29,7 @@ from ridged.schemas import answers, examples, predictions, requests, wire
 from ridged.schemas import compare as compare_schemas
 from ridged.schemas import studies as study_schemas
 from ridged.schemas.learning import LearningCurveAnswer, LearningCurveRequest
+from ridged.schemas.pictures import TraceRequest
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Operation:
     request: type[BaseModel]
     answer: type[BaseModel]
     examples: examples.Examples
-    # What makes the answer into each media type besides JSON.
-    renderers: Mapping[str, Callable[[Any, str], Reply]] = field(default_factory=dict)
+    # What makes the answer into each media type besides JSON. It is also given the request.
+    renderers: Mapping[str, Callable[[Any, str, Any], Reply]] = field(default_factory=dict)
     file_query: type[BaseModel] | None = None  # the request, when the body is a file
 
     def __call__(self, body: bytes, context: Context) -> Reply:
@@ -48,7 +51,7 @@ class Operation:
         answer, media_type = self._answer(request, context), context.arguments.get("accept", JSON)
         if media_type == JSON:
             return Reply(wire.encode(answer))
-        return self.renderers[media_type](answer, media_type)
+        return self.renderers[media_type](answer, media_type, request)
 
     def _answer(self, request: BaseModel, context: Context) -> BaseModel:
         try:
@@ -64,13 +67,18 @@ class Operation:
 
 OPERATIONS = {
     "cv": Operation(
-        "Choose λ by cross-validation", cv.run, requests.CvRequest, answers.CvAnswer, examples.CV
+        "Choose λ by cross-validation",
+        cv.run,
+        requests.CvRequest,
+        answers.CvAnswer,
+        examples.CV,
+        pictures.CV,
     ),
     "fit": Operation(
         "Fit one model", fit.run, requests.FitRequest, answers.FitAnswer, examples.FIT
     ),
     "path": Operation(
-        "Fit a path of λ", path.run, requests.PathRequest, answers.PathAnswer, examples.PATH
+        "Fit a path of λ", path.run, TraceRequest, answers.PathAnswer, examples.PATH, pictures.PATH
     ),
     "compare": Operation(
         "Compare ridge with least squares, lasso and best subset",
@@ -92,6 +100,7 @@ OPERATIONS = {
         study_schemas.BiasVarianceRequest,
         study_schemas.BiasVarianceAnswer,
         study_schemas.BIAS_VARIANCE,
+        pictures.BIAS_VARIANCE,
     ),
     "studies/overfitting": Operation(
         "Simulate overfitting",
@@ -99,6 +108,7 @@ OPERATIONS = {
         study_schemas.OverfittingRequest,
         study_schemas.OverfittingAnswer,
         study_schemas.OVERFITTING,
+        pictures.OVERFITTING,
     ),
     "studies/learning-curve": Operation(
         "See whether more rows would help",
@@ -106,6 +116,7 @@ OPERATIONS = {
         LearningCurveRequest,
         LearningCurveAnswer,
         examples.LEARNING_CURVE,
+        pictures.LEARNING_CURVE,
     ),
 }
 
@@ -133,6 +144,7 @@ ON_A_MODEL = {
 HANDLERS: dict[str, Callable[[bytes, Context], Reply]] = {
     **OPERATIONS,
     **ON_A_MODEL,
+    "report": report.run,
     "upload": upload.run,
     "import": saving.import_document,
 }

@@ -12,7 +12,7 @@ from ridged.compute.measures import Measure
 from ridged.compute.partitions import Partition
 from ridged.compute.solution import Solution
 from ridged.compute.solver import fit_at
-from ridged.compute.tuning import Validator, by_target, cross_validate
+from ridged.compute.tuning import Scorer, by_target, cross_validate
 from ridged.errors import InvalidRequest, Separation
 from ridged.operations.folding import Folding
 from ridged.schemas.requests import CvRequest
@@ -32,7 +32,7 @@ class Procedure:
     measure: Measure
     lambdas: Floats | None  # None for the automatic grid
 
-    def choose(self, validator: Validator) -> Choice:
+    def choose(self, validator: Scorer) -> Choice:
         curve, rule = cross_validate(validator, self.measure, self.lambdas), self.request.select
         if not self.request.lambda_per_target:
             return Choice(curve, None, curve.selected(rule))

@@ -1,5 +1,6 @@
 """The validation curve, and the refit at the λ that it selects."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ridged.notices import Notice
 from ridged.operations import inferring
 from ridged.operations.choosing import Procedure
 from ridged.operations.context import Context
+from ridged.operations.diagnostics import Evidence
 from ridged.operations.fit import fitted, model_numbers
 from ridged.operations.folding import Folding
 from ridged.operations.path import asked_lambdas, path_numbers, traced
@@ -30,12 +32,12 @@ def run(request: CvRequest, context: Context) -> CvAnswer:
     Each fold's error is what a fit to its training rows alone would give: means, scales and
     imputed values never see the held-out rows.
     """
-    task, answer = tuned(request, context)
-    save_if_asked(request, task, answer.root, context)
+    task, answer, evidence = tuned(request, context)
+    save_if_asked(request, task, answer.root, evidence, context)
     return answer
 
 
-def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
+def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer, Evidence]:
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     folding, measure = Folding.of(request.validation, request.seed, task), request.scoring
     _admit(request, context, task, folding, lambdas)
@@ -65,7 +67,9 @@ def tuned(request: CvRequest, context: Context) -> tuple[Task, CvAnswer]:
             answer["warnings"] += about_curves
         if "nested" in request.include:
             answer["nested"] = procedure.nested(folding)
-    return task, CvAnswer.model_validate(answer)
+    out_of_fold = partial(_predictors, validator, choice.penalty)
+    evidence = Evidence(validator.solver, out_of_fold, folding.size()[0])
+    return task, CvAnswer.model_validate(answer), evidence
 
 
 def _admit(

@@ -11,6 +11,7 @@ from ridged.compute.solver import Solver, fit_at, make_solver
 from ridged.errors import InvalidRequest, Unreachable
 from ridged.operations import findings, inferring
 from ridged.operations.context import Context
+from ridged.operations.diagnostics import Evidence
 from ridged.operations.intake import Intake
 from ridged.operations.saving import save_if_asked
 from ridged.operations.scoring import Metrics, output_names, scored
@@ -36,7 +37,7 @@ def run(request: FitRequest, context: Context) -> FitAnswer:
         solver = make_solver(task.problem)
         penalty = _lambda(request, task, solver)
         answer = FitAnswer.model_validate(fitted(task, solver, penalty, request))
-    save_if_asked(request, task, answer.root, context)
+    save_if_asked(request, task, answer.root, Evidence(solver), context)
     return answer
 
 

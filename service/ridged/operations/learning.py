@@ -124,9 +124,6 @@ class _Reduced:
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
         return self._held_out(lambda solver: solver.fit(lambdas).solution, lambdas, measure)
 
-    def predictors(self, penalty: float) -> Floats:
-        raise NotImplementedError  # choosing λ needs only the curve
-
     def point(self, procedure: Procedure) -> tuple[float | list[float], float, Curve, bool]:
         """The chosen λ, the training error and the curve there, and whether it ends the grid."""
         choice, measure, training = procedure.choose(self), procedure.measure, []

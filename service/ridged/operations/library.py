@@ -25,5 +25,5 @@ def stored_document(store: Store, model: ModelRef) -> bytes:
 def _example(store: Store) -> bytes:
     request = CvRequest.model_validate({"data": RENTS, "save": True})
     context = Context(Limits(), store)
-    task, answer = cv.tuned(request, context)
-    return saving.as_stored(saving.document_of(request, task, answer.root, context))
+    task, answer, evidence = cv.tuned(request, context)
+    return saving.as_stored(saving.document_of(request, task, answer.root, evidence, context))

@@ -9,6 +9,7 @@ from ridged.schemas import models
 from ridged.schemas.answers import BY_FAMILY
 from ridged.schemas.arrays import AnyLabel
 from ridged.schemas.base import Answer, Warning, refusal
+from ridged.schemas.diagnostics import Diagnostics
 from ridged.schemas.inference import Uncertainty
 from ridged.schemas.reading import ReadAs
 from ridged.schemas.requests import Costs
@@ -60,6 +61,7 @@ class Document(models.LinearModel):
     """Null only if an imported document had none."""
     uncertainty: Uncertainty | None = None
     """Kept if it is small, or if the fit included `inference`."""
+    diagnostics: Diagnostics | None = None
 
     @model_validator(mode="before")
     @classmethod
