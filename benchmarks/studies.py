@@ -1,6 +1,5 @@
 """The studies through HTTP, beside a plain loop over `lstsq` that does the same job."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
@@ -8,6 +7,7 @@ import httpx
 import numpy as np
 from numpy.polynomial import legendre
 
+from benchmarks.tables import Options, show, show_head
 from benchmarks.timing import best_time
 from ridged.schemas.studies import BIAS_VARIANCE
 from tests.support.server import live_server
@@ -77,15 +77,11 @@ def call(client: httpx.Client, study: str, request: dict) -> dict:
     return client.post(f"/v1/studies/{study}", json=request).raise_for_status().json()
 
 
-def rows() -> Iterator[tuple[str, str, float, float]]:
-    """The job, the peer, its seconds and ours."""
+def run(options: Options) -> None:
+    show_head("Job", "A loop over lstsq", "ridged", "Ratio")
     with live_server() as (_, client):
         for name, study, request in JOBS:
-            peer = best_time(partial(LOOPS[study], request))
-            yield name, "lstsq loop", peer, best_time(partial(call, client, study, request))
-
-
-if __name__ == "__main__":
-    for name, peer, peer_seconds, seconds in rows():
-        ratio = peer_seconds / seconds
-        print(f"{name}: {peer} {peer_seconds:.3g} s, ridged {seconds:.3g} s, {ratio:.0f}×")
+            if options.only in name:
+                theirs = best_time(partial(LOOPS[study], request))
+                own = best_time(partial(call, client, study, request))
+                show(name, f"{theirs:.3g}", f"{own:.3g}", f"{theirs / own:.0f}×")
