@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices, slices
+from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.parallel import spread
 
 Result = TypeVar("Result")
@@ -33,6 +33,11 @@ class Design:
         self.n: int = values.shape[0]
         self.p: int = values.shape[1]
 
+    @property
+    def stored(self) -> int:
+        """How many values a pass reads."""
+        return self.n * self.p
+
     @cached_property
     def ranges(self) -> Ranges:
         runs = slices(self.n, 5 * _BLOCK_CELLS // (self.p + 1))
@@ -52,12 +57,24 @@ class Design:
         """The design of some rows."""
         return assembled(len(rows), self.p, lambda some: self.rows(rows[some]))
 
+    def dense(self) -> "Design":
+        return self
+
     def _run(self, run: slice) -> Floats:
         return self._values[run]
 
     def columns(self, columns: Indices | slice) -> Floats:
         """Some columns, to be read only."""
         return self._values[:, columns]
+
+    def rows_with_gaps(self) -> Mask:
+        blocks = self.map_rows(lambda _, own: np.isnan(own).any(axis=1), np.arange(self.n), width=1)
+        return np.concatenate(list(blocks))
+
+    def count_outside(self, columns: Indices, lows: Floats, highs: Floats) -> Indices:
+        """For some columns, how many values lie beyond the ends that are given for all."""
+        values = self.columns(columns)
+        return ((values < lows[columns]) | (values > highs[columns])).sum(axis=0)
 
     def map_rows(
         self, function: Callable[[Indices, Floats], Result], rows: Indices, *, width: int

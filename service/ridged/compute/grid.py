@@ -7,9 +7,9 @@ import numpy as np
 
 from ridged.compute.arrays import Floats
 from ridged.compute.problem import LEAST_SQUARES
+from ridged.compute.routes.iterative import WHY_ITERATIVE, Iterative
 from ridged.compute.solution import Fit
 from ridged.compute.solver import Solver
-from ridged.compute.splits import WHOLE
 from ridged.errors import NotConverged, Overflow, Separation, Unreachable
 
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ _MOST_DECADES = 150
 def automatic_grid(solver: Solver) -> Floats:
     """The spectrum's grid, as far down as all rows can be fitted."""
     lambdas = spectrum_grid(solver)
-    if solver.route.problem.family in LEAST_SQUARES:
+    if solver.route.problem.family in LEAST_SQUARES and not isinstance(solver.route, Iterative):
         return lambdas
     return while_certified(solver.fit, lambdas)[0]
 
@@ -41,24 +41,31 @@ def while_certified(solve: Callable[[Floats], Result], lambdas: Floats) -> tuple
 
 def spectrum_grid(solver: Solver) -> Floats:
     smallest, largest = _spectrum_range(solver)
-    return np.geomspace(largest * _MARGIN, smallest / _MARGIN, AUTOMATIC_COUNT)
+    return np.geomspace(largest * _MARGIN, smallest / solver.route.depth, AUTOMATIC_COUNT)
 
 
 def lambda_for_df(solver: Solver, df: float) -> float:
-    basis = solver.route.basis(WHOLE)
-    least, most = int((basis.penalties == 0).sum()), len(basis.squares)
+    if isinstance(solver.route, Iterative):
+        raise Unreachable(f"{WHY_ITERATIVE}, and has no df. Give `lambda` or `max_squared_norm`.")
+    least, most = solver.route.rank(penalised=False), solver.route.rank(penalised=True)
     if df == most:
         return 0.0
     if not least < df < most:
         reach = f"above {least} and at most {most}" if least < most else f"exactly {most}"
         raise Unreachable(f"With this data, df must be {reach}. Choose such a value.")
-    return _solve(solver, lambda fit: fit.df[0] - least, df - least)
+
+    def penalised_df(fit: Fit) -> float:
+        assert fit.df is not None
+        return fit.df[0] - least
+
+    return _solve(solver, penalised_df, df - least)
 
 
 def lambda_for_norm(solver: Solver, squared_norm: float) -> float:
     """The multiplier of the constraint Σ fⱼbⱼ² ≤ squared_norm: 0 where it does not bind."""
+    exact = not isinstance(solver.route, Iterative)  # or else λ = 0 is out of reach
     try:
-        if solver.fit(np.zeros(1)).squared_norms[0] <= squared_norm:
+        if exact and solver.fit(np.zeros(1)).squared_norms[0] <= squared_norm:
             return 0.0
     except Separation as separation:  # then the norm grows without limit, and any bound binds
         if separation.unpenalised:
@@ -68,7 +75,7 @@ def lambda_for_norm(solver: Solver, squared_norm: float) -> float:
 
 def _spectrum_range(solver: Solver) -> tuple[float, float]:
     """The λ at which the weakest and the strongest direction are shrunk by half."""
-    spectrum = solver.route.basis(WHOLE).spectrum
+    spectrum = solver.route.spectrum()
     spectrum = (spectrum if spectrum.size else solver.route.totals[:1]) * solver.curvature
     if not (spectrum.min() > 1e-280 and spectrum.max() < 1e280):
         raise Overflow

@@ -8,6 +8,7 @@ import numpy as np
 from ridged.compute.arrays import Floats, Indices
 from ridged.compute.design import Design
 from ridged.compute.scaling import Scaling
+from ridged.compute.sparse import SparseDesign
 
 
 class Space(Protocol):
@@ -34,6 +35,8 @@ class ColumnSpace:
 
     def predict(self, rows: Indices, coordinates: Floats) -> Floats:
         coefficients = coordinates / self.scaling.scales[:, None]
+        if isinstance(self.design, SparseDesign):
+            return sparse_product(self.design.take(rows), self.scaling, coefficients)
         blocks = list(
             self.design.map_rows(
                 lambda _, values: self.scaling.centred(values) @ coefficients,
@@ -42,6 +45,14 @@ class ColumnSpace:
             )
         )
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=-2)
+
+
+def sparse_product(design: SparseDesign, scaling: Scaling, coefficients: Floats) -> Floats:
+    """The imputed, centred design times coefficients that have a column per λ."""
+    matrix, shifts = design.centred(scaling.means, scaling.centres)
+    if coefficients.ndim > 2:
+        return np.array([matrix @ own - shifts @ own for own in coefficients])
+    return matrix @ coefficients - shifts @ coefficients
 
 
 @dataclass(frozen=True)
@@ -79,5 +90,10 @@ class Fit:
     """A solution on all rows, with its size at each λ."""
 
     solution: Solution
-    df: Floats
+    df: Floats | None  # None on the iterative route
     squared_norms: Floats  # Σ fⱼbⱼ², over all outputs
+
+    def sized(self, solution: Solution, lambdas: Indices) -> "Fit":
+        """Another solution, with the sizes at some of these λ."""
+        df = None if self.df is None else self.df[lambdas]
+        return Fit(solution, df, self.squared_norms[lambdas])

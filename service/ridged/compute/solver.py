@@ -6,10 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from ridged.compute.arrays import Floats
+from ridged.compute.iterative.solver import IterativeSolver
 from ridged.compute.least_squares import LeastSquares
 from ridged.compute.logistic import Logistic
 from ridged.compute.problem import LEAST_SQUARES, Family, Problem
-from ridged.compute.routes import Route, choose_route
+from ridged.compute.routes import Iterative, Route, choose_route
 from ridged.compute.solution import Fit, Solution
 from ridged.compute.splits import WHOLE, Splits
 
@@ -36,14 +37,17 @@ _FAMILIES: dict[Family, Callable[[Route], Solver]] = {
 
 def make_solver(problem: Problem, splits: Splits | None = None) -> Solver:
     splits = splits or Splits.whole(problem.sample.design.n)
-    return _FAMILIES[problem.family](choose_route(problem, splits))
+    route = choose_route(problem, splits)
+    if isinstance(route, Iterative):
+        return IterativeSolver(route)
+    return _FAMILIES[problem.family](route)
 
 
 def fit_path(solver: Solver, lambdas: Floats) -> Fit:
     """The fit on all rows at any list of λ, in the order given."""
     distinct, order = np.unique(-lambdas, return_inverse=True)
     fit = solver.fit(-distinct)
-    return Fit(fit.solution.at(order), fit.df[order], fit.squared_norms[order])
+    return fit.sized(fit.solution.at(order), order)
 
 
 def fit_at(solver: Solver, penalty: float | Sequence[float]) -> Fit:
@@ -57,15 +61,14 @@ def fit_at(solver: Solver, penalty: float | Sequence[float]) -> Fit:
         fit.solution.coordinates[outputs, :, own],
     )
     solution = Solution(fit.solution.space, levels[:, None], coordinates[:, :, None])
-    return Fit(solution, fit.df[own], fit.squared_norms[own])
+    return fit.sized(solution, own)
 
 
 def undetermined(solver: Solver, lambdas: Floats) -> int:
     """How many combinations of columns neither the rows nor the least of these λ pin down."""
-    basis, scaling = solver.route.basis(WHOLE), solver.route.scalings[WHOLE]
-    if lambdas.min() == 0:
-        return int(scaling.active.sum()) - len(basis.squares)
-    return int((scaling.active & (scaling.penalties == 0)).sum() - (basis.penalties == 0).sum())
+    scaling, at_zero = solver.route.scalings[WHOLE], bool(lambdas.min() == 0)
+    unpenalised = scaling.active & ((scaling.penalties == 0) | at_zero)
+    return int(unpenalised.sum()) - solver.route.rank(penalised=at_zero)
 
 
 def estimated_flops(

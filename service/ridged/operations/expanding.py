@@ -21,7 +21,7 @@ def learn_encoding(
     basis = _resolved(basis, observations, rows)
     expansion = basis.expansion(observations.numeric) if basis else None
     encoding = Encoding.learn(observations, rows, expansion)
-    context.admit_cells(len(rows) * len(encoding.features))
+    context.admit_cells(encoding.cells(observations.frame, len(rows)))
     return encoding, basis
 
 

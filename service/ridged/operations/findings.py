@@ -5,6 +5,7 @@ import numpy as np
 from ridged.compute.arrays import Floats, Mask
 from ridged.compute.design import Design
 from ridged.compute.metrics import Classification
+from ridged.compute.routes.iterative import WHY_ITERATIVE, Iterative
 from ridged.compute.solver import Solver, undetermined
 from ridged.compute.splits import WHOLE
 from ridged.notices import Notice, per_column
@@ -57,6 +58,9 @@ def about_design(encoding: Encoding, solver: Solver, lambdas: Floats) -> list[No
             "nothing chooses between them. Of the equally good fits, this is the smallest."
         )
         notices.append(Notice("rank_deficient", message, count=count))
+    if isinstance(solver.route, Iterative):
+        message = f"{WHY_ITERATIVE}, to an accuracy of 1e-6, and `df` is not computed."
+        notices.append(Notice("solved_iteratively", message))
     return notices
 
 

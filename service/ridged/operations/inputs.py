@@ -18,7 +18,7 @@ def observe_training(
     data: Data, context: Context, method: Method | None = None
 ) -> tuple[Observations, Roles, list[Notice]]:
     frame = open_frame(data, "/data", context)
-    context.admit_cells(frame.rows * len(frame.names))
+    context.admit_cells(frame.cells(frame.rows, len(frame.names)))
     reserved = key_columns(method, frame)
     for name, at in reserved.items():
         frame.require(name, at)

@@ -9,12 +9,12 @@ from ridged.errors import InvalidRequest, quoted
 from ridged.notices import Notice, per_column
 from ridged.operations import findings
 from ridged.operations.context import Context
-from ridged.operations.sources import default_names, observe, open_frame
+from ridged.operations.sources import default_names, matrix_frame, observe, open_frame
 from ridged.schemas.data import Data, MatrixData, TableRoles
 from ridged.schemas.document import Roles
 from ridged.tables.columns import Label, listed
 from ridged.tables.encoding import UNSEEN, Encoding
-from ridged.tables.frames import Frame, MatrixFrame
+from ridged.tables.frames import Frame, SparseFrame
 from ridged.tables.observations import Observations
 from ridged.tables.selection import MissingPolicy, Selection, counted_rows
 from ridged.tables.targets import Target
@@ -42,9 +42,9 @@ class Intake:
             raise InvalidRequest(
                 f"These rows have {width:,} values, and the model takes {len(inputs):,}: "
                 f"{listed(inputs)}. Send those.",
-                f"{root}/X/0",
+                f"{root}/X/shape/1" if isinstance(frame, SparseFrame) else f"{root}/X/0",
             )
-        return MatrixFrame(root, data.X, inputs, self.roles.missing_values)
+        return matrix_frame(data, root, inputs, self.roles.missing_values)
 
     def observe(self, frame: Frame, data: MatrixData | TableRoles, *, scored: bool) -> Observations:
         """With the target and the weights only if the rows are to be `scored`."""
@@ -70,7 +70,7 @@ class Intake:
     def select(
         self, observations: Observations, rows: Indices, context: Context
     ) -> tuple[Selection, list[Notice]]:
-        context.admit_cells(len(rows) * len(self.encoding.features))
+        context.admit_cells(self.encoding.cells(observations.frame, len(rows)))
         selection = Selection.of(observations, rows, self.encoding, self.missing)
         notices = findings.imputations(selection) + _unseen_levels(selection)
         return selection, notices + self._outside_range(selection)
@@ -102,8 +102,7 @@ class Intake:
         beyond = (numbers.ranges.lows < self.lows) | (numbers.ranges.highs > self.highs)
         if not (columns := beyond.nonzero()[0]).size:
             return []
-        values = numbers.columns(columns)
-        counts = ((values < self.lows[columns]) | (values > self.highs[columns])).sum(axis=0)
+        counts = numbers.count_outside(columns, self.lows, self.highs)
         names = [self.encoding.numeric[column] for column in columns.tolist()]
         return per_column(
             "outside_training_range",

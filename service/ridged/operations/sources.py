@@ -5,11 +5,21 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from ridged.compute.arrays import Indices
+from ridged.compute.sparse import csr
 from ridged.errors import InvalidRequest, NotFound, pointer, quoted
 from ridged.operations.context import Context
 from ridged.schemas.data import ColumnsData, Data, MatrixData, RowsData, TableRoles
+from ridged.schemas.sparse import SparseRows
 from ridged.tables.columns import Column, Label, Numbers, listed
-from ridged.tables.frames import ColumnsFrame, Frame, MatrixFrame, RowsFrame, Site, StoredFrame
+from ridged.tables.frames import (
+    ColumnsFrame,
+    Frame,
+    MatrixFrame,
+    RowsFrame,
+    Site,
+    SparseFrame,
+    StoredFrame,
+)
 from ridged.tables.observations import Observations, Role
 from ridged.tables.spelling import Lookup
 
@@ -20,11 +30,19 @@ def default_names(count: int) -> list[str]:
     return [f"x{column}" for column in range(count)]
 
 
+def matrix_frame(
+    data: MatrixData, root: str, names: Sequence[str], missing: Sequence[Label]
+) -> Frame:
+    if isinstance(data.X, SparseRows):
+        return SparseFrame(root, csr(*data.X), names, missing)
+    return MatrixFrame(root, data.X, names, missing)
+
+
 def open_frame(data: Data, root: str, context: Context, missing: Sequence[Label] = ()) -> Frame:
     """`missing` are the missing values, unless the data lists its own."""
     if isinstance(data, MatrixData):
         names = data.feature_names or default_names(data.X.shape[1])
-        return MatrixFrame(root, data.X, names, missing)
+        return matrix_frame(data, root, names, missing)
     missing = missing if data.missing_values is None else data.missing_values
     if isinstance(data, RowsData):
         return RowsFrame(root, data.rows, missing)

@@ -26,6 +26,7 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
     rows, dropped = counted_rows(observations, request.missing)
     encoding, _ = learn_encoding(request.basis, observations, rows, context)
     n, p = len(observations.rows), len(encoding.features)
+    context.admit_cells(n * p)
     correlate = "correlations" in request.include
     context.admit(flops=n * p * (p if correlate else 1), answer_numbers=p * (n + 2 + p * correlate))
     selection = Selection.of(observations, rows, encoding, request.missing)
@@ -34,8 +35,9 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
     if total <= request.ddof:
         message = "With ddof 1 the rows' total weight must be above 1. Use ddof 0."
         raise InvalidRequest(message, "/ddof")
+    design = selection.design.dense()
     zeros = np.zeros(len(weights))
-    problem = Problem(Sample(selection.design, zeros, weights, zeros), "gaussian", np.ones(p))
+    problem = Problem(Sample(design, zeros, weights, zeros), "gaussian", np.ones(p))
     (scaling,) = column_scalings(problem, weights[None])
     scales = scaling.scales * np.where(scaling.active, np.sqrt(total / (total - request.ddof)), 1)
 
@@ -51,7 +53,7 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
         + constant_features(encoding.features, scaling.active, "so it becomes 0."),
     }
     if correlate:
-        values = selection.design.rows(problem.sample.rows)
+        values = design.rows(problem.sample.rows)
         unit = scaling.standardised(values) * np.sqrt(weights / total)[:, None]
         correlations = np.clip(unit.T @ unit, -1, 1)
         np.fill_diagonal(correlations, 1)

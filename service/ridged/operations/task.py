@@ -3,14 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
+from ridged.compute.grid import AUTOMATIC_COUNT
+from ridged.compute.iterative.solver import iterative_flops
 from ridged.compute.measures import Decision
 from ridged.compute.problem import Problem, Sample
+from ridged.compute.routes import stays_sparse
+from ridged.compute.routes.iterative import WHY_ITERATIVE
 from ridged.compute.solver import estimated_flops
+from ridged.compute.sparse import SparseDesign
 from ridged.errors import Fault, InvalidRequest, Relayed, Separation, pointer, quoted
 from ridged.notices import Notice
 from ridged.operations import findings
@@ -20,7 +25,8 @@ from ridged.operations.inputs import observe_training
 from ridged.operations.intake import Intake
 from ridged.operations.withholding import withhold
 from ridged.schemas.basis import Basis
-from ridged.schemas.requests import ModelOptions
+from ridged.schemas.requests import ModelOptions, PathRequest
+from ridged.schemas.validation import ClosedForm
 from ridged.tables.columns import Label, listed
 from ridged.tables.encoding import Encoding
 from ridged.tables.observations import Role
@@ -56,6 +62,7 @@ class Task:
             options.standardize & (options.standardize_indicators | ~encoding.indicators),
             options.intercept,
         )
+        problem = _routed(problem, options, context)
         notices += dropped + findings.about_columns(selection)
         intake = Intake(encoding, roles, options.missing, *selection.coded.numbers.ranges[:2])
         test, about_test = None, list[Notice]()
@@ -81,9 +88,12 @@ class Task:
         return math.prod(self.problem.sample.outputs)
 
     def flops(self, *, lambdas: int, folds: int = 0) -> float:
-        design, tested = self.problem.sample.design, self.test.design.n if self.test else 0
-        scoring = 2.0 * tested * (design.p + 50) * lambdas * self.outputs
-        family = self.problem.family
+        design, family = self.problem.sample.design, self.problem.family
+        tested = self.test.design.stored + 50 * self.test.design.n if self.test else 0
+        scoring = 2.0 * tested * lambdas * self.outputs
+        if isinstance(design, SparseDesign):
+            free = int((self.problem.factors == 0).sum())
+            return iterative_flops(design, family, free, folds, lambdas, self.outputs) + scoring
         return estimated_flops(design.n, design.p, family, folds, lambdas, self.outputs) + scoring
 
     @contextmanager
@@ -104,6 +114,28 @@ class Task:
                 f"so no finite fit exists. {remedy}"
             )
             raise Relayed(error.code, detail, [Fault(at, detail)]) from None
+
+
+def _routed(problem: Problem, options: ModelOptions, context: Context) -> Problem:
+    """With its design in the form in which it is to be solved."""
+    design = problem.sample.design
+    if not stays_sparse(design):
+        context.admit_cells(design.n * design.p)
+        return replace(problem, sample=replace(problem.sample, design=design.dense()))
+    if isinstance(options.method, ClosedForm):
+        message = f'{WHY_ITERATIVE}, and has no {options.method.method}. Use "kfold".'
+        raise InvalidRequest(message, "/validation/method")
+    unpenalised, remedy = int((problem.factors == 0).sum()), "Give them a factor above 0."
+    context.limits.check("max_cells", design.n * unpenalised, "rows × unpenalised columns", remedy)
+    path = design.p * math.prod(problem.sample.outputs) * _lambda_count(options)
+    context.limits.check("max_cells", path, "coefficients in a path", "Use fewer λ or columns.")
+    return problem
+
+
+def _lambda_count(options: ModelOptions) -> int:
+    if not isinstance(options, PathRequest):
+        return 1
+    return options.grid.count if options.grid else len(options.lambdas or ()) or AUTOMATIC_COUNT
 
 
 def _target(options: ModelOptions, roles: Sequence[Role], rows: Indices) -> Target:

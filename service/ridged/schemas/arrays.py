@@ -34,7 +34,7 @@ def _one_of(*types: str) -> dict[str, Any]:
     return {"anyOf": [{"type": name} for name in types]}
 
 
-def _matrix(value: object, info: ValidationInfo | None) -> Floats:
+def read_matrix(value: object, info: ValidationInfo | None) -> Floats:
     """From undecoded JSON, so that a large matrix never exists as Python objects."""
     text = memoryview(value if isinstance(value, msgspec.Raw) else msgspec.json.encode(value))
     limits: Limits = (info and info.context) or Limits()
@@ -167,7 +167,7 @@ def _targets(values: object) -> Column | list[Column]:
     """One column, or from a matrix a column for each of its own."""
     if not (isinstance(values, list) and values and isinstance(values[0], list)):
         return column(values)
-    return [Numbers(own) for own in _matrix(values, None).T]
+    return [Numbers(own) for own in read_matrix(values, None).T]
 
 
 def _values_or_names(value: object) -> Column | str | list[str]:
@@ -184,7 +184,7 @@ def _array(dimensions: int, value: object) -> Floats:
         if not np.isfinite(array).all():
             raise Overflow
         return array
-    read = column(value) if dimensions == 1 else Numbers(_matrix(value, None))
+    read = column(value) if dimensions == 1 else Numbers(read_matrix(value, None))
     if isinstance(read, Labels) or read.missing.any():
         raise refusal("Expected only numbers.")
     return read.values
@@ -192,13 +192,12 @@ def _array(dimensions: int, value: object) -> Floats:
 
 _AS_IS = PlainSerializer(lambda array: array)
 
-_ROWS = _array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)
-Matrix = Annotated[Floats, PlainValidator(_matrix), WithJsonSchema(_ROWS)]
+ROWS = _array_of(_array_of(_one_of("number", "null"), minItems=1), minItems=1)
 _ANY_CELL = _one_of("number", "boolean", "string", "null")
 Targets = Annotated[
     Column | list[Column],
     PlainValidator(_targets),
-    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), _ROWS]}),
+    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), ROWS]}),
 ]
 ValuesOrNames = Annotated[
     Column | str | list[str],

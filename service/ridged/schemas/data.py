@@ -7,8 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from ridged.errors import quoted
-from ridged.schemas.arrays import AnyLabel, ColumnLists, Matrix, Records, Targets
+from ridged.schemas.arrays import AnyLabel, ColumnLists, Records, Targets
 from ridged.schemas.base import FIRST_FAULT, NonNegative, Request, refusal
+from ridged.schemas.sparse import Features
 
 Names = Annotated[list[str], FIRST_FAULT]
 NameOrNames = Annotated[
@@ -20,8 +21,8 @@ NameOrNames = Annotated[
 class MatrixData(Request):
     """A matrix of features, and lists with a value for each of its rows."""
 
-    X: Matrix = Field(examples=[[[1.2, 3], [0.7, 5]]])
-    """A row per observation. `null` is a missing value."""
+    X: Features = Field(examples=[[[1.2, 3], [0.7, 5]]])
+    """A row per observation, or compressed sparse rows. `null` is a missing value."""
     y: Targets | None = Field(None, examples=[[10, 12]])
     """The target: numbers, labels, or for `mgaussian` a row of numbers per row. A fit leaves
     out a row with `null`."""

@@ -13,7 +13,7 @@ from ridged.schemas.limits import Limits
 
 Model = TypeVar("Model", bound=BaseModel)
 
-# The way to the values that are left undecoded, for the `Matrix` type to read.
+# The way to the values that are left undecoded, for the `Features` type to read.
 _MATRICES: dict[str, Any] = {"data": {"X": None}, "test": {"X": None}}
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 

@@ -7,13 +7,16 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.design import Design, assembled
+from ridged.compute.sparse import SparseDesign, csr
 from ridged.tables.columns import Label, Labels
 from ridged.tables.expansion import Expansion
+from ridged.tables.frames import Frame
 from ridged.tables.observations import Observations
 from ridged.tables.spelling import Lookup, is_missing_marker, spelled
 
 Level = Label | None  # None is the level of the rows without a value
 UNSEEN = -1
+_MOST_DENSE_INDICATORS = 1000
 
 
 class Coding:
@@ -80,6 +83,7 @@ class Encoding:
             self.indicators[self.span(name)] = True
         self._numeric_features = np.flatnonzero(~self.indicators)
         self._columns = {name: self._column_of_level(name) for name in codings}
+        self._wide = bool(self.indicators.sum() > _MOST_DENSE_INDICATORS)
 
     @classmethod
     def learn(
@@ -94,6 +98,14 @@ class Encoding:
         degree = self.expansion.degree if self.expansion else 1
         return slice(start, start + (len(coding.indicated) if coding else degree))
 
+    def cells(self, frame: Frame, rows: int) -> int:
+        """At most how many numbers the design of so many rows holds."""
+        if self._wide:
+            return rows * (len(self._numeric_features) + len(self.codings))
+        if self.codings or self.expansion:
+            return rows * len(self.features)
+        return frame.cells(rows, len(self.features))
+
     def code(self, observations: Observations, rows: Indices) -> Coded:
         labels = observations.labels
         codes = {name: coding.codes(labels[name])[rows] for name, coding in self.codings.items()}
@@ -104,6 +116,8 @@ class Encoding:
         if not self.codings:
             return numbers
         ones = np.array([self._columns[name][codes] for name, codes in coded.codes.items()]).T
+        if self._wide:
+            return self._sparse(numbers, ones)
 
         def read(rows: Indices) -> Floats:
             block = np.zeros((len(rows), width + 1))  # the last is for levels with no indicator
@@ -118,6 +132,14 @@ class Encoding:
         wide = [name for name, coding in self.codings.items() if len(coding.levels) > 2]
         summing_to_one = sum(bool(among[self.span(name)].all()) for name in wide)
         return max(summing_to_one - (not intercept), 0)
+
+    def _sparse(self, numbers: Design, ones: Indices) -> SparseDesign:
+        n, width = numbers.n, len(self.features)
+        values = np.hstack([numbers.rows(np.arange(n)), ones < width])
+        columns = np.hstack([np.broadcast_to(self._numeric_features, (n, numbers.p)), ones])
+        stored = values != 0
+        starts = np.append(0, stored.sum(axis=1).cumsum())
+        return SparseDesign(csr(values[stored], columns[stored], starts, (n, width)))
 
     def _expanded(self, numbers: Design) -> Design:
         if not (expansion := self.expansion):

@@ -128,10 +128,7 @@ class Selection:
 
 
 def _have_gaps(observations: Observations, rows: Indices) -> Mask:
-    blocks = observations.numbers.design(rows).map_rows(
-        lambda _, values: np.isnan(values).any(axis=1), np.arange(len(rows)), width=1
-    )
-    gaps: Mask = np.concatenate(list(blocks))
+    gaps = observations.numbers.design(rows).rows_with_gaps()
     for labels in observations.labels.values():
         gaps |= labels.missing[rows]
     return gaps

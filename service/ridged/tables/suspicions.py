@@ -7,6 +7,7 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
 from ridged.compute.design import Design
+from ridged.compute.sparse import SparseDesign
 from ridged.errors import quoted
 from ridged.notices import Notice, per_column
 from ridged.tables.encoding import Encoding
@@ -44,6 +45,10 @@ def missing_markers(names: Sequence[str], numbers: Design) -> list[Notice]:
 
 def _at_the_end(numbers: Design, columns: Indices, sign: int, ends: Floats) -> Floats:
     """How often each column's extreme occurs, and its next value, both times `sign`."""
+    if isinstance(numbers, SparseDesign):
+        counts = numbers.count(lambda own, at: own == ends[at])
+        next_in = numbers.highest(lambda own, at: np.where(own == ends[at], np.nan, sign * own))
+        return np.array([counts[columns], next_in[columns]])
 
     def look(_: Indices, block: Floats) -> Floats:
         values = sign * block.take(columns, axis=1)
@@ -61,7 +66,10 @@ def identifiers(names: Sequence[str], numbers: Design) -> list[Notice]:
     lows, highs, missing = numbers.ranges
     roomy = (lows % 1 == 0) & (highs % 1 == 0) & (highs - lows >= numbers.n - 1) & (missing == 0)
     columns = np.flatnonzero(roomy & (numbers.n >= _LEAST_ROWS))
-    if columns.size:
+    if isinstance(numbers, SparseDesign):
+        columns = columns[numbers.zeros[columns] <= 1]
+        columns = columns[_distinct_integers(numbers.columns(columns))]
+    elif columns.size:
         first = numbers.rows(np.arange(min(numbers.n, _GLANCE)))
         columns = columns[_distinct_integers(first[:, columns])]
     if columns.size and numbers.n > _GLANCE:

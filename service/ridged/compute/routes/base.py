@@ -9,7 +9,7 @@ from ridged.compute.basis import Axes, Basis, diagonalise
 from ridged.compute.problem import Problem
 from ridged.compute.scaling import Scaling
 from ridged.compute.solution import ColumnSpace, Solution, Space
-from ridged.compute.splits import Splits
+from ridged.compute.splits import WHOLE, Splits
 
 
 class Route(ABC):
@@ -18,6 +18,7 @@ class Route(ABC):
     scalings: list[Scaling]
     totals: Floats  # each split's training weight
     levels: Floats  # its mean response, or 0 without an intercept
+    depth = 1000.0  # by what factor the automatic grid goes below the spectrum
 
     def __init__(self, problem: Problem, splits: Splits) -> None:
         self.problem, self.splits = problem, splits
@@ -49,6 +50,15 @@ class Route(ABC):
         if split not in self._bases:
             self._bases[split] = self._quick_basis(split) or self._careful_basis(split)
         return self._bases[split]
+
+    def spectrum(self) -> Floats:
+        """Nonzero d² of all rows on the scale of λ, the least and the greatest among them."""
+        return self.basis(WHOLE).spectrum
+
+    def rank(self, *, penalised: bool) -> int:
+        """Of all rows: in the unpenalised columns, or with the `penalised` ones too."""
+        penalties = self.basis(WHOLE).penalties
+        return len(penalties) if penalised else int((penalties == 0).sum())
 
     def columns(self, split: int) -> ColumnSpace:
         return ColumnSpace(self.design, self.scalings[split])

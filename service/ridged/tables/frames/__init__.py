@@ -3,6 +3,16 @@
 from ridged.tables.frames.base import Frame, Site, View
 from ridged.tables.frames.inline import ColumnsFrame, RowsFrame
 from ridged.tables.frames.matrix import MatrixFrame
+from ridged.tables.frames.sparse import SparseFrame
 from ridged.tables.frames.stored import StoredFrame
 
-__all__ = ["ColumnsFrame", "Frame", "MatrixFrame", "RowsFrame", "Site", "StoredFrame", "View"]
+__all__ = [
+    "ColumnsFrame",
+    "Frame",
+    "MatrixFrame",
+    "RowsFrame",
+    "Site",
+    "SparseFrame",
+    "StoredFrame",
+    "View",
+]

@@ -1,7 +1,7 @@
 """What every frame offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
@@ -25,6 +25,7 @@ class Site(NamedTuple):
     before: str | None = None  # None for a file, whose cells no pointer reaches
     after: str = ""
     name: str = ""
+    locate: Callable[[int], str] | None = None  # a row's pointer, where it follows no pattern
 
     @classmethod
     def array(cls, at: str) -> "Site":
@@ -33,10 +34,10 @@ class Site(NamedTuple):
     def refusal(self, message: str, row: int | np.intp | None = None) -> InvalidRequest:
         if row is None:
             return InvalidRequest(message, self.column)
-        if self.before is None:
+        if self.before is None and not self.locate:
             cell = f"Row {row + 1} of {quoted(self.name)}, counted from 1 below the header"
             return InvalidRequest(f"{cell}: {message}", self.column)
-        at = f"{self.before}/{row}{self.after}"
+        at = self.locate(int(row)) if self.locate else f"{self.before}/{row}{self.after}"
         return InvalidRequest(f"{at}: {message}", at)
 
 
@@ -69,6 +70,10 @@ class View(NamedTuple):
         width = self.values.shape[1] if self.columns is None else len(self.columns)
         return assembled(len(rows), width, lambda some: self.block(rows[some]))
 
+    def fingerprint(self) -> Floats:
+        """Numbers that tell these values from any others."""
+        return self.block(np.arange(self.values.shape[0]))
+
 
 class Frame(ABC):
     names: Collection[str]  # in order
@@ -92,6 +97,10 @@ class Frame(ABC):
 
     @abstractmethod
     def _labels(self, name: str) -> Labels: ...
+
+    def cells(self, rows: int, columns: int) -> int:
+        """At most how many numbers it takes to hold so much of the frame."""
+        return rows * columns
 
     def holds_dates(self, name: str) -> bool:
         return self.type_of(name) == "datetime"

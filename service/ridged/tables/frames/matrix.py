@@ -13,7 +13,7 @@ class MatrixFrame(Frame):
         self, root: str, values: Floats, names: Sequence[str], missing_values: Sequence[Label] = ()
     ) -> None:
         super().__init__(root, missing_values)
-        self._values, self.rows, self.origin = values, len(values), f"{root}/feature_names"
+        self._values, self.rows, self.origin = values, values.shape[0], f"{root}/feature_names"
         self.names: dict[str, int] = {name: column for column, name in enumerate(names)}
 
     def type_of(self, name: str) -> ColumnType:
