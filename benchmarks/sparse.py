@@ -1,4 +1,4 @@
-"""Ten folds and 100 λ on sparse data, beside cv.glmnet on a dgCMatrix, with peak memory."""
+"""Cross-validate 100 λ on sparse data, beside cv.glmnet on a dgCMatrix, with peak memory."""
 
 import subprocess
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from benchmarks.timing import best_time
 from tests.support.calls import given
 from tests.support.server import live_server, workers_of
 
+FOLDS = 3  # with ten, the peer alone takes minutes
 LAMBDAS = np.geomspace(1e7, 1e1, 100)
 
 
@@ -28,7 +29,7 @@ class Job(NamedTuple):
 
     @property
     def folds(self) -> np.ndarray:
-        return np.arange(len(self.y)) % 10
+        return np.arange(len(self.y)) % FOLDS
 
 
 def scattered(n: int, p: int, family: str, rng: np.random.Generator) -> Job:
@@ -62,7 +63,13 @@ JOBS: dict[str, Callable[[np.random.Generator], Job]] = {
 
 
 def run(options: Options) -> None:
-    show_head("job", "cv.glmnet (s)", "ridged over HTTP (s)", "ratio", "worker's peak (MB)")
+    show_head(
+        f"job, {FOLDS} folds",
+        "cv.glmnet (s)",
+        "ridged over HTTP (s)",
+        "ratio",
+        "worker's peak (MB)",
+    )
     for name, make in JOBS.items():
         if options.only in name:
             job = make(np.random.default_rng(options.seed))
@@ -83,7 +90,7 @@ def _parts(X: sparse.csr_array) -> dict:
 def _ours(job: Job) -> tuple[float, str]:
     """On a fresh server, so that the peak is this job's."""
     options = {"family": job.family, "lambdas": LAMBDAS, "validation": given(job.folds)}
-    with live_server() as (server, client):
+    with live_server("--workers", "1") as (server, client):
         seconds = best_time(poster(client, "/v1/cv", {"data": job.data, **options}))
         peaks = [_peak_kilobytes(worker.pid) for worker in workers_of(server)]
     return seconds, f"{max(peaks) / 1024:,.0f}" if any(peaks) else "unknown"

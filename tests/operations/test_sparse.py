@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from tests.support import oracle
@@ -164,7 +165,7 @@ def test_several_classes_match_scikit_learn(api):
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-def test_the_automatic_path_is_stationary_where_columns_outnumber_rows(api, family):
+def test_the_automatic_path_is_accurate_where_columns_outnumber_rows(api, family):
     rng = np.random.default_rng(0)
     X = sparse.random_array((1001, 2000), density=0.005, rng=rng, format="csr")
     y = X @ rng.normal(size=2000) + rng.normal(size=1001)
@@ -172,14 +173,15 @@ def test_the_automatic_path_is_stationary_where_columns_outnumber_rows(api, fami
     path = api.path({"X": compressed(X), "y": y}, family=family, standardize=False)
     lambdas, slopes = np.array(path["lambdas"]), np.array(path["coefficients"]).T
     assert lambdas[0] / lambdas[-1] > 1e5
-    fitted = X @ slopes + path["intercepts"]
-    residuals = y[:, None] - (fitted if family == "gaussian" else 1 / (1 + np.exp(-fitted)))
-    # At the minimum, the residuals pull exactly as hard as the penalty.
-    pulls = X.T @ residuals / (lambdas if family == "gaussian" else 2 * lambdas)
-    for pull, slope in list(zip(pulls.T, slopes.T, strict=True))[
-        :: 9 if family == "gaussian" else 1
-    ]:
-        assert_close(pull, slope, 1e-4 if family == "gaussian" else 1e-6)
+    if family == "gaussian":
+        centred = X.toarray() - X.mean(axis=0)
+        squares, vectors = np.linalg.eigh(centred @ centred.T)
+        multipliers = vectors @ (((y - y.mean()) @ vectors)[:, None] / (squares[:, None] + lambdas))
+    else:  # the slopes are no further from the minimum than from those that balance the residuals
+        multipliers = (y[:, None] - expit(X @ slopes + path["intercepts"])) / (2 * lambdas)
+        centred = X
+    for found, expected in zip(slopes.T, (centred.T @ multipliers).T, strict=True):
+        assert_close(found, expected, 1e-6)
 
 
 def test_a_column_of_many_levels_is_fitted_saved_and_applied(api, client):
@@ -209,6 +211,15 @@ def test_limits_count_stored_values_from_fit_to_prediction(api, client):
     assert_close(predicted["predictions"], expected.predictor(test), 1e-6)
     evaluated = on_model(client, fit["model"], "evaluate", as_sparse(test, 20_000))
     assert evaluated["metrics"]["mse"] == pytest.approx(fit["test"]["mse"])
+
+
+def test_a_constant_target_or_an_empty_matrix_gives_no_slopes(api):
+    data, sent = large()
+    empty = as_sparse(data | {"X": np.zeros((1500, 1))}, 1001)
+    for own in (sent | {"y": np.full(1500, 3.3)}, empty):
+        model = api.cv(own, validation={"method": "kfold", "k": 2})["model"]
+        assert not any(model["coefficients"])
+        assert model["intercept"] == pytest.approx(own["y"].mean())
 
 
 def test_a_bound_on_the_norm_is_met(api):

@@ -14,7 +14,7 @@ from ridged.compute.iterative.likelihoods import TwoClasses
 from ridged.compute.iterative.system import System, Uncertified
 from ridged.compute.sparse import Csr, with_values
 
-_MOST_STEPS = 60
+_MOST_STEPS = 300
 _MOST_FRAME_STEPS = 25  # on separated classes each adds about 1 to the margins
 _MOST_PRODUCTS = 1000  # in one step
 _SETTLED = 1e-6  # a move of the predictors whose square is rounding
@@ -60,7 +60,7 @@ class Newton:
             if index > 1:
                 shares = _extrapolation(logs[index - len(known) : index], logs[index])
                 guess = self._blend(known, shares)
-                state = min(state, guess, key=lambda own: self._objective(own, penalty))
+                state = self._better(state, guess, penalty)
             state = self._descend(state, penalty)
             known.append(state)
             points[..., index], framed[..., index] = state.point, state.framed
@@ -70,6 +70,12 @@ class Newton:
         """Its predictors are made afresh, so that their rounding is not extrapolated too."""
         points, framed, _ = zip(*states, strict=True)
         return self._at(np.tensordot(shares, points, 1), np.tensordot(shares, framed, 1))
+
+    def _better(self, state: _State, guess: _State, penalty: float) -> _State:
+        """A guess that is near can do little harm, and is taken on trust."""
+        if abs(guess.predictors - state.predictors).max() <= _SAFE_MOVE:
+            return guess
+        return min(state, guess, key=lambda own: self._objective(own, penalty))
 
     def _at(self, point: Floats, framed: Floats) -> _State:
         predictors = _times(self._system.matrix, point) + np.dot(framed, self._frame)
