@@ -2,10 +2,10 @@
 
 import argparse
 
-from benchmarks import fits, serving
+from benchmarks import fits, serving, sparse
 from benchmarks.tables import Options
 
-SECTIONS = {"fits": fits.run, "serving": serving.run}
+SECTIONS = {"fits": fits.run, "serving": serving.run, "sparse": sparse.run}
 
 
 def main() -> None:

@@ -53,7 +53,7 @@ def fitted(task: Task, solver: Solver, penalty: float | list[float]) -> dict[str
     if task.test:
         test = _metrics(task, task.test, solution.on(task.test.design))
         notices += findings.about_metrics(test, "test")
-    df = fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
+    df = None if fit.df is None else fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
     model = _model(task, solution) | {"lambda": penalty, "df": df}
     family = task.problem.family
     return {

@@ -25,11 +25,10 @@ def predict(request: PredictRequest | PredictQuery, context: Context) -> Predict
     `application/vnd.apache.arrow.stream` the answer is a table, and its warnings' codes are in the
     header `Ridged-Warnings`."""
     model = Served.of(context)
-    decision, features = model.decision(request.threshold), model.intake.encoding.features
+    decision, encoding = model.decision(request.threshold), model.intake.encoding
     frame, data, notices = _source(request, model, context)
-    context.admit_cells(
-        frame.rows * (len(features) + model.document.coefficients.size // len(features))
-    )
+    outputs = model.document.coefficients.size // len(encoding.features)
+    context.admit_cells(encoding.cells(frame, frame.rows) + frame.rows * outputs)
     observations = model.intake.observe(frame, data, scored=False)
     if explain := "contributions" in request.include:
         context.admit(

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
-import numpy as np
 import orjson
 
 from ridged import __version__
@@ -97,7 +96,7 @@ def _digest(task: Task) -> str:
     seen, digest = task.selection.observations, sha256()
     digest.update(orjson.dumps(seen.inputs))
     roles = [role.column for role in (*seen.targets, seen.weights, seen.offset) if role]
-    numbers = Numbers(seen.numbers.block(np.arange(seen.frame.rows)))
+    numbers = Numbers(seen.numbers.fingerprint())
     for column in (numbers, *seen.labels.values(), *roles):
         if isinstance(column, Labels):
             digest.update(orjson.dumps(column.tolist()))

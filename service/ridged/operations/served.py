@@ -11,6 +11,7 @@ import orjson
 from ridged.compute.arrays import Floats, Indices
 from ridged.compute.design import Design
 from ridged.compute.measures import Decision
+from ridged.compute.sparse import SparseDesign
 from ridged.errors import InvalidRequest
 from ridged.notices import Notice
 from ridged.operations import library
@@ -51,6 +52,9 @@ class Served:
 
     def predictor(self, design: Design) -> Floats:
         """The linear predictor without the offset."""
+        if isinstance(design, SparseDesign):
+            sums: Floats = design.imputed(self.document.means) @ self.document.coefficients.T
+            return sums.T + self.document.constants
 
         def block(_: Indices, values: Floats) -> Floats:
             if design.incomplete.size:
