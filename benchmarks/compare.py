@@ -14,7 +14,7 @@ from tests.support.calls import given
 from tests.support.datasets import make
 from tests.support.server import live_server
 
-_RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
+RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
 PEERS = {"lasso": "cv.glmnet", "best_subset": "leaps"}
 JOBS = [
     ("lasso", 100, 10),
@@ -55,5 +55,5 @@ def _peer(method: str, arrays: dict) -> float:
     with tempfile.TemporaryDirectory() as folder:
         for name, values in arrays.items():
             np.asarray(values, float).tofile(Path(folder, name))
-        command = [_RSCRIPT, Path(__file__).with_suffix(".R"), folder, method, str(BUDGET_SECONDS)]
+        command = [RSCRIPT, Path(__file__).with_suffix(".R"), folder, method, str(BUDGET_SECONDS)]
         return float(subprocess.run(command, capture_output=True, check=True).stdout)

@@ -23,7 +23,7 @@ from benchmarks.timing import BUDGET_SECONDS, best_time
 from tests.support.calls import given
 from tests.support.server import live_server
 
-_RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
+RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
 
 
 class Case(NamedTuple):
@@ -89,7 +89,7 @@ def glmnet_seconds(case: Case, job: Job) -> float:
         for name, values in job._replace(lambdas=lambdas)._asdict().items():
             np.savetxt(Path(folder, name), values)
         script = Path(__file__).with_suffix(".R")
-        command = [_RSCRIPT, script, folder, case.family, str(BUDGET_SECONDS)]
+        command = [RSCRIPT, script, folder, case.family, str(BUDGET_SECONDS)]
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.cases import Job
 from benchmarks.timing import BUDGET_SECONDS, best_time
 
-_RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
+RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,6 @@ def _glmnet(job: Job) -> PeerResult:
         }.items():
             values.astype(float).tofile(Path(folder, name))
         script = Path(__file__).with_name("glmnet.R")
-        command = [_RSCRIPT, script, folder, family, str(BUDGET_SECONDS)]
+        command = [RSCRIPT, script, folder, family, str(BUDGET_SECONDS)]
         seconds = float(subprocess.run(command, capture_output=True, check=True).stdout)
         return PeerResult("glmnet", seconds, np.fromfile(Path(folder, "last")))

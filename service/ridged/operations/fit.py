@@ -61,7 +61,7 @@ def fitted(
     if task.test:
         test = _metrics(task, task.test, solution.on(task.test.design))
         notices += findings.about_metrics(test, "test")
-    df = fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
+    df = None if fit.df is None else fit.df.tolist() if isinstance(penalty, list) else fit.df[0]
     model = _model(task, solution) | {"lambda": penalty, "df": df}
     uncertain, about_inference = inferring.inferred(request, task, solver, solution, lambdas)
     return uncertain | {
