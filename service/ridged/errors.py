@@ -1,7 +1,8 @@
 """Every way in which a request can fail. Each message gives the cause and the remedy."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 
 class Fault(NamedTuple):
@@ -19,6 +20,11 @@ class RidgedError(Exception):
         self.detail = detail
         self.faults = list(faults) if at is None else [Fault(at, detail)]
 
+    def described(self) -> dict[str, Any]:
+        """As plain data, for a problem document, another process or the store."""
+        errors = [fault._asdict() for fault in self.faults[:10]]
+        return {"code": self.code, "detail": self.detail, "errors": errors}
+
 
 class MalformedJson(RidgedError):
     code = "malformed_json"
@@ -26,6 +32,10 @@ class MalformedJson(RidgedError):
 
 class ForeignOrigin(RidgedError):
     code = "forbidden"
+
+
+class Unauthorized(RidgedError):
+    code = "unauthorized"
 
 
 class NotFound(RidgedError):
@@ -38,6 +48,10 @@ class Conflict(RidgedError):
 
 class StorageFull(RidgedError):
     code = "storage_full"
+
+
+class QuotaExceeded(RidgedError):
+    code = "quota_exceeded"
 
 
 class UnreadableFile(RidgedError):
@@ -110,12 +124,43 @@ class WorkerLost(RidgedError):
     code = "worker_lost"
 
 
+class JobAbandoned(RidgedError):
+    code = "job_abandoned"
+
+
+class TooManyJobs(RidgedError):
+    code = "too_many_jobs"
+
+
+class NotReady(RidgedError):
+    code = "not_ready"
+
+
+class Overloaded(RidgedError):
+    code = "overloaded"
+
+    def __init__(self, cause: str, seconds: float = 0) -> None:
+        self.retry_after = math.ceil(min(max(seconds, 1), 300))
+        super().__init__(
+            f"{cause} Try again in {self.retry_after} s, or submit long work as a job."
+        )
+
+
 class Relayed(RidgedError):
     """An error that states its own code: a worker's, or one that has gained names."""
 
     def __init__(self, code: str, detail: str, faults: Sequence[Fault]) -> None:
         super().__init__(detail, faults=faults)
         self.code = code
+
+    @classmethod
+    def of(cls, described: Mapping[str, Any]) -> "Relayed":
+        faults = [Fault(**fault) for fault in described["errors"]]
+        return cls(described["code"], described["detail"], faults)
+
+
+def internal_error() -> RidgedError:
+    return RidgedError("This is a fault in ridged. The server's log has the details.")
 
 
 def quoted(value: object, width: int = 40) -> str:

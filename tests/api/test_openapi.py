@@ -18,7 +18,7 @@ EXAMPLES = [
     pytest.param(path, media_type, example["value"], id=name)
     for path, item in DOCUMENT["paths"].items()
     if "post" in item
-    for media_type, content in item["post"]["requestBody"]["content"].items()
+    for media_type, content in item["post"].get("requestBody", {}).get("content", {}).items()
     for name, example in content.get("examples", {}).items()
 ]
 
@@ -44,7 +44,7 @@ def test_every_operation_is_described():
 def test_every_example_succeeds_and_matches_the_schema(address, path, media_type, body):
     ref = {"ref": "mod_example_regression"} if "{ref}" in path else None
     case = SCHEMA[path]["POST"].Case(body=body, media_type=media_type, path_parameters=ref)
-    assert case.call_and_validate(base_url=address).status_code in (200, 201)
+    assert case.call_and_validate(base_url=address).status_code in (200, 201, 202)
 
 
 def test_the_explorer_loads_only_from_the_service(client):

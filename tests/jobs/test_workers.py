@@ -8,17 +8,15 @@ import pytest
 
 from tests.support.calls import JSON, Api, dumps, problem_of
 from tests.support.datasets import make
+from tests.support.jobs import ENDLESS
 from tests.support.server import eventually, live_server, workers_of
 
-# Thousands of refits: far longer than any of these tests waits.
-LONG_JOB = dumps(
-    {"data": make("binomial", (9000, 20)), "family": "binomial", "validation": {"k": 9000}}
-)
+LONG_JOB = dumps(ENDLESS)
 
 
 @pytest.fixture
 def server():
-    with live_server("--workers", "1", max_work=1e18) as (process, client):
+    with live_server("--workers", "1", max_work=1e18, max_wait_seconds=1e6) as (process, client):
         assert_serves(client)
         (worker,) = workers_of(process)
         yield process, client, worker

@@ -20,8 +20,13 @@ from ridged.store.records import Location
 COMMAND = Path(sys.executable).with_name("ridged")
 
 
-def in_process(home, limits=None):
-    return TestClient(create_app(limits or Limits(), Location(str(home))), "http://localhost")
+def in_process(home, limits=None, **options):
+    app = create_app(limits or Limits(), Location(str(home)), **options)
+    return TestClient(app, "http://localhost")
+
+
+def environment(**settings):
+    return os.environ | {f"RIDGED_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 def free_port():
@@ -45,15 +50,14 @@ def eventually(condition, seconds=30):
 
 
 @contextmanager
-def live_server(*arguments, launcher=(), **settings):
+def live_server(*arguments, launcher=(), log=subprocess.DEVNULL, **settings):
     """The server's process, and a client for it. `launcher` is a command that runs the server's."""
     port = free_port()
     command = [*launcher, COMMAND, "serve", "--port", str(port), *arguments]
-    variables = {f"RIDGED_{name.upper()}": str(value) for name, value in settings.items()}
     with (
         TemporaryDirectory() as home,
         subprocess.Popen(
-            command, env=os.environ | {"RIDGED_HOME": home} | variables, stdout=subprocess.DEVNULL
+            command, env=environment(**{"home": home} | settings), stdout=log
         ) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
     ):

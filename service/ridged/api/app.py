@@ -1,19 +1,22 @@
 """Assemble the application."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi_swagger import patch_fastapi
-from starlette.requests import ClientDisconnect
 
-from ridged.api import computing, datasets, models, predictions, problems, service
+from ridged.api import computing, datasets, jobs, models, predictions, problems, service
+from ridged.api.access import ByKey, ByOrigin
+from ridged.api.bodies import Buffers
+from ridged.api.gate import Gate
+from ridged.api.journal import Journal
 from ridged.api.openapi import add_schemas
-from ridged.api.origins import LOOPBACK, SameOriginOnly
-from ridged.api.shortcut import PredictionShortcut
-from ridged.jobs.pool import Pool
+from ridged.api.shortcut import Shortcut
+from ridged.jobs.crew import Crew
+from ridged.jobs.handlers import JobRequest
 from ridged.operations import ON_A_MODEL, OPERATIONS
 from ridged.schemas.catalogue import Promotion
 from ridged.schemas.limits import Limits
@@ -31,16 +34,32 @@ _EXPLORER = {"tryItOutEnabled": True, "displayRequestDuration": True, "validator
 
 
 def create_app(
-    limits: Limits, location: Location, *, workers: int = 1, hosts: Sequence[str] = ()
+    limits: Limits,
+    location: Location,
+    *,
+    workers: int = 1,
+    job_workers: int = 1,
+    hosts: Sequence[str] = (),
+    owners_by_key: Mapping[str, str] | None = None,
+    log_requests: bool = False,
 ) -> FastAPI:
-    """`hosts` are the names that it answers to besides loopback's."""
+    """`hosts` are the names that it answers to besides loopback's, if it has no keys."""
+    journal = Journal(logged=log_requests)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with closing(Store(location)) as store:
+        with closing(Store(location, limits.max_stored_bytes)) as store:
             store.start()
-            with closing(Pool(workers, limits, location)) as pool:
-                yield {"pool": pool, "store": store, "limits": limits, "small": limits.small()}
+            crew = Crew(store, limits, workers, job_workers)
+            async with journal.flushing(), crew.at_work():
+                yield {
+                    "store": store,
+                    "crew": crew,
+                    "journal": journal,
+                    "buffers": Buffers(),
+                    "limits": limits,
+                    "small": limits.small(),
+                }
 
     app = FastAPI(
         title="ridged",
@@ -50,21 +69,18 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         swagger_ui_oauth2_redirect_url=None,
-        exception_handlers={ClientDisconnect: _nobody_listens},
     )
-    app.add_middleware(PredictionShortcut)
-    app.add_middleware(SameOriginOnly, hosts=[*LOOPBACK, *hosts])
     problems.install(app)
     app.include_router(computing.router)
     app.include_router(datasets.router)
     app.include_router(models.router)
     app.include_router(predictions.router)
+    app.include_router(jobs.router)
     app.include_router(service.router)
     patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
     requests = [operation.request for operation in (OPERATIONS | ON_A_MODEL).values()]
-    add_schemas(app, [Problem, Promotion, *requests])
+    add_schemas(app, [JobRequest, Problem, Promotion, *requests])
+    access = ByKey(owners_by_key) if owners_by_key else ByOrigin(hosts)
+    # Outside Starlette's own layers, which `add_middleware` would leave on a prediction's path.
+    app.middleware_stack = Gate(Shortcut(app.build_middleware_stack()), access, journal)
     return app
-
-
-async def _nobody_listens(_: Request, __: ClientDisconnect) -> Response:
-    return Response(status_code=499)

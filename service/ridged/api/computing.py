@@ -3,13 +3,14 @@
 from fastapi import APIRouter, Request, Response
 
 from ridged.api import problems
-from ridged.api.bodies import json_chunks
+from ridged.api.bodies import header, json_chunks
 from ridged.api.negotiation import accepted
 from ridged.api.openapi import described
-from ridged.api.parameters import STRICT_QUERY, IdempotencyKey, Owner
-from ridged.api.workers import in_worker
+from ridged.api.parameters import STRICT_QUERY, IdempotencyKey
+from ridged.api.workers import ask_worker, respond
 from ridged.jobs.frames import Call
 from ridged.operations import OPERATIONS, Operation
+from ridged.operations.replies import Reply
 
 router = APIRouter(
     prefix="/v1",
@@ -19,11 +20,16 @@ router = APIRouter(
 )
 
 
+async def compute(request: Request, name: str) -> Reply:
+    arguments = {"accept": accepted(request, OPERATIONS[name].renderers)}
+    key, owner = header(request, b"idempotency-key"), request.scope["state"]["owner"]
+    return await ask_worker(request, Call(name, arguments, key, owner), await json_chunks(request))
+
+
 def _add_route(name: str, operation: Operation) -> None:
     @router.post(f"/{name}", **described(name, operation))
-    async def compute(request: Request, owner: Owner, key: IdempotencyKey = None) -> Response:
-        call = Call(name, {"accept": accepted(request, operation.renderers)}, key, owner)
-        return await in_worker(request, call, await json_chunks(request))
+    async def route(request: Request, documented_key: IdempotencyKey = None) -> Response:
+        return respond(await compute(request, name))
 
 
 for _name, _operation in OPERATIONS.items():

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from ridged.errors import InvalidRequest, pointer, quoted
 from ridged.store import Store
-from ridged.store.records import DEFAULT_OWNER
 
 
 async def _store(request: Request) -> Store:
@@ -17,7 +16,8 @@ async def _store(request: Request) -> Store:
 
 
 async def owner_of(request: Request) -> str:
-    return DEFAULT_OWNER
+    owner: str = request.state.owner
+    return owner
 
 
 async def _known_parameters_only(request: Request) -> None:

@@ -12,12 +12,12 @@ from ridged.api.negotiation import accepted
 from ridged.api.openapi import described
 from ridged.api.parameters import STRICT_QUERY, Owner
 from ridged.api.uploads import file_body, spooled
-from ridged.api.workers import in_worker, respond
+from ridged.api.workers import ask_worker, in_worker, respond
 from ridged.errors import InvalidRequest, TooLarge, pointer
 from ridged.jobs.frames import Call
 from ridged.operations import ON_A_MODEL, Operation, library
 from ridged.operations.context import Context
-from ridged.operations.replies import JSON
+from ridged.operations.replies import JSON, Reply
 
 router = APIRouter(
     prefix="/v1/models",
@@ -29,19 +29,17 @@ router = APIRouter(
 _SMALL_BYTES = 2**15
 
 
-async def on_json(request: Request, name: str, ref: str, owner: str) -> Response:
+async def on_json(request: Request, name: str, ref: str, owner: str) -> Reply:
     """A small call is answered at once, so that it never waits behind a fit."""
     operation, chunks = ON_A_MODEL[name], await json_chunks(request)
     arguments = {"ref": ref, "accept": accepted(request, operation.renderers)}
     if sum(map(len, chunks)) <= _SMALL_BYTES and b'"dataset"' not in (body := b"".join(chunks)):
-        state = request.state
+        state = request.scope["state"]
         try:
-            return respond(
-                operation(body, Context(state.small, state.store, owner, None, arguments))
-            )
+            return operation(body, Context(state["small"], state["store"], owner, None, arguments))
         except TooLarge:
             pass
-    return await in_worker(request, Call(name, arguments, owner=owner), chunks)
+    return await ask_worker(request, Call(name, arguments, owner=owner), chunks)
 
 
 async def _on_file(request: Request, name: str, ref: str, owner: str, query: BaseModel) -> Response:
@@ -59,7 +57,7 @@ def _add_route(name: str, operation: Operation) -> None:
         for parameter in request.query_params:
             message = "The query is for a file. With JSON, options go in the body."
             raise InvalidRequest(message, pointer("query", parameter))
-        return await on_json(request, name, ref, owner)
+        return respond(await on_json(request, name, ref, owner))
 
     use.__annotations__["query"] = Annotated[operation.file_query, Query()]
     description: dict[str, Any] = described(name, operation)

@@ -18,10 +18,12 @@ _MOST_BYTES = 4000
 
 _STATUSES = {
     "malformed_json": 400,
+    "unauthorized": 401,
     "forbidden": 403,
     "not_found": 404,
     "method_not_allowed": 405,
     "conflict": 409,
+    "job_abandoned": 409,
     "too_large": 413,
     "unsupported_media_type": 415,
     "invalid_request": 422,
@@ -29,8 +31,12 @@ _STATUSES = {
     "overflow": 422,
     "separation": 422,
     "unreadable_file": 422,
+    "too_many_jobs": 429,
     "internal_error": 500,
+    "not_ready": 503,
+    "overloaded": 503,
     "worker_lost": 503,
+    "quota_exceeded": 507,
     "storage_full": 507,
 }
 
@@ -42,14 +48,17 @@ def respond(error: RidgedError, headers: Mapping[str, str] | None = None) -> Res
             "type": f"urn:ridged:problem:{error.code}",
             "title": HTTPStatus(status).phrase,
             "status": status,
-            "detail": error.detail,
-            "code": error.code,
-            "errors": [fault._asdict() for fault in error.faults[:10]],
+            **error.described(),
         }
     )
     while len(body := wire.encode(problem)) > _MOST_BYTES and problem.errors:
         problem.errors.pop()
-    return Response(body, status, headers, MEDIA_TYPE)
+    response = Response(body, status, headers, MEDIA_TYPE)
+    if status == 401:
+        response.headers["www-authenticate"] = "Bearer"
+    if status in (429, 503):
+        response.headers["retry-after"] = str(getattr(error, "retry_after", 1))
+    return response
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -68,6 +77,10 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(RidgedError)
     async def refused(_: Request, error: RidgedError) -> Response:
         return respond(error)
+
+    @app.exception_handler(Exception)
+    async def failed(_: Request, error: Exception) -> Response:
+        raise error  # the gate answers, in place of Starlette's plain text
 
     @app.exception_handler(404)
     async def not_found(_: Request, __: HTTPException) -> Response:

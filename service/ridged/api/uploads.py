@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from fastapi import Request
 
-from ridged.api.bodies import content_encoding, limited, media_type
+from ridged.api.bodies import content_encoding, hold, limited, media_type
 from ridged.api.multipart import FileField
 from ridged.errors import UnsupportedMediaType
 from ridged.schemas.limits import Limits
@@ -53,10 +53,11 @@ async def _receive(
 ) -> None:
     """Each batch is hashed and written while the next arrives."""
     batch: list[bytes] = []
-    size, writing = 0, write([])
+    size, received, writing = 0, 0, write([])
     try:
         async for chunk in limited(request, writer.check_body):
             batch.append(chunk)
+            hold(request, min(received := received + len(chunk), 3 * _BATCH_BYTES))
             if (size := size + len(chunk)) >= _BATCH_BYTES:
                 await writing
                 writing, batch, size = write(batch), [], 0

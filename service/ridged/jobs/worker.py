@@ -1,25 +1,26 @@
 """A worker process. It runs one operation at a time, for as long as the server lives."""
 
 import gc
-import logging
 import multiprocessing
 import os
 import socket
 import threading
-from dataclasses import replace
 from hashlib import sha256
 
 import msgspec
 
-from ridged.errors import RidgedError, TooLarge
-from ridged.jobs import frames
-from ridged.operations import HANDLERS
+from ridged import operations
+from ridged.compute import progress
+from ridged.errors import RidgedError, TooLarge, internal_error
+from ridged.jobs import frames, handlers, logs
+from ridged.jobs.reporting import Reporter, send
 from ridged.operations.context import Context
 from ridged.operations.replies import Reply
 from ridged.schemas.limits import Limits
 from ridged.store import Store
 from ridged.store.records import Idempotency, Location
 
+_HANDLERS = operations.HANDLERS | handlers.HANDLERS
 _NICENESS = 5  # the server's own process wins the CPU
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a wide table has several for each column
 
@@ -29,7 +30,8 @@ def serve(channel: socket.socket, limits: Limits, location: Location) -> None:
     os.nice(_NICENESS)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_exit_with_server, daemon=True).start()
-    context = Context(limits, Store(location))
+    logs.configure()
+    context = Context(limits, Store(location, limits.max_stored_bytes))
     incoming = channel.makefile("rb")
     while prefix := incoming.read(frames.PREFIX.size):
         head_length, body_length = frames.PREFIX.unpack(prefix)
@@ -37,23 +39,30 @@ def serve(channel: socket.socket, limits: Limits, location: Location) -> None:
         _answer(channel, call, incoming.read(body_length), context)
 
 
-def _answer(channel: socket.socket, call: frames.Call, body: bytes, context: Context) -> None:
-    reply, failure, idempotency = Reply(b""), None, _idempotency(call, body)
-    context = replace(context, owner=call.owner, arguments=call.arguments, idempotency=idempotency)
+def _answer(channel: socket.socket, call: frames.Call, body: bytes, base: Context) -> None:
+    reply, failure, reporter = Reply(b""), None, Reporter(channel)
+    context = Context(
+        base.limits,
+        base.store,
+        call.owner,
+        _idempotency(call, body),
+        call.arguments,
+        reporter.reserve,
+    )
+    progress.listener.set(reporter.advance if call.operation == "run job" else None)
     try:
-        reply = HANDLERS[call.operation](body, context)
+        reply = _HANDLERS[call.operation](body, context)
     except RidgedError as error:
         failure = error
     except MemoryError:
         failure = TooLarge("The server lacks the memory for this. Send fewer rows, columns or λ.")
     except Exception:
-        logging.exception("The %s operation failed", call.operation)
-        failure = RidgedError("This is a fault in ridged. The server's log has the details.")
+        logs.log("operation failed", failed=True, request_id=call.request_id)
+        failure = internal_error()
     outcome = frames.Outcome(reply.media_type, dict(reply.headers))
     if failure:
-        outcome.failure = failure.code, failure.detail, failure.faults
-    channel.sendall(frames.opening(outcome, len(reply.body)))
-    channel.sendall(reply.body)
+        outcome.failure = failure.described()
+    send(channel, outcome, [reply.body])
 
 
 def _idempotency(call: frames.Call, body: bytes) -> Idempotency | None:

@@ -26,7 +26,7 @@ def _model_name(name: str) -> str:
 
 
 def _cursor(cursor: str) -> str:
-    if not re.fullmatch(r"(ds|mod)_[a-z0-9_]{1,40}", cursor):
+    if not re.fullmatch(r"(ds|mod|job)_[a-z0-9_]{1,40}", cursor):
         raise refusal("This is not a cursor. Send the next_cursor of the page before, or none.")
     return cursor
 

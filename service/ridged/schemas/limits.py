@@ -1,9 +1,26 @@
-"""The most that one request may ask for."""
+"""The most that one request, one owner and all callers together may ask for."""
 
-from pydantic import PositiveFloat, PositiveInt
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ridged.errors import TooLarge
 from ridged.schemas.base import Answer
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@cache
+def _memory() -> int:
+    """The machine's, or the container's if that is less."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(path).read_text()))
+    return min(sizes)
 
 
 class Limits(Answer):
@@ -23,6 +40,22 @@ class Limits(Answer):
     """The numbers in an answer."""
     max_work: PositiveFloat = 3e13
     """The estimated floating-point operations. The default is several minutes on two cores."""
+    max_memory_bytes: PositiveInt = Field(default_factory=lambda: _memory() * 6 // 10)
+    """What all busy workers may use together. The default is 60% of the memory."""
+    max_buffered_bytes: PositiveInt = Field(default_factory=lambda: _memory() // 10)
+    """The bodies that the server holds at once. The default is 10% of the memory."""
+    max_queued_requests: NonNegativeInt = 256
+    """The calls that wait for a worker."""
+    max_wait_seconds: PositiveFloat = 60.0
+    """How long a call waits for a worker, or for memory."""
+    max_stored_bytes: PositiveInt = 2**36
+    """One owner's datasets, models and jobs."""
+    max_queued_jobs: PositiveInt = 1000
+    """One owner's unfinished jobs."""
+    max_job_attempts: PositiveInt = 3
+    """How often a job's process may die before the job fails."""
+    max_job_age_seconds: float = Field(7 * 86_400.0, gt=0, le=1e10)
+    """How long a job is kept once it has ended."""
 
     def small(self) -> "Limits":
         """For work that is to take about a millisecond."""

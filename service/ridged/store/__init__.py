@@ -1,5 +1,6 @@
-"""Datasets and models, in SQL and blobs."""
+"""Datasets, models and jobs, in SQL and blobs."""
 
+import sys
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from ridged.store.blobs import Bucket, Folder
 from ridged.store.database import Database
 from ridged.store.datasets import Datasets
 from ridged.store.home import Home
+from ridged.store.jobs import Jobs
 from ridged.store.models import Models
 from ridged.store.records import Dataset, Idempotency, Location, ModelRef
 
@@ -16,8 +18,9 @@ from ridged.store.records import Dataset, Idempotency, Location, ModelRef
 class Store:
     """Each process has its own. It touches nothing until it is used, and threads may share it."""
 
-    def __init__(self, location: Location) -> None:
-        self.location = location
+    def __init__(self, location: Location, quota: int = sys.maxsize) -> None:
+        """`quota` is the bytes that one owner may keep."""
+        self.location, self._quota = location, quota
         self._home = Home(location.home)
 
     def start(self) -> None:
@@ -28,6 +31,12 @@ class Store:
             self._home.sweep()
             self.datasets.sweep()
             self._home.hold_reserve()
+
+    def check(self) -> None:
+        """Raises unless the database answers, the blobs can be reached and the folder written."""
+        self.datasets.check()
+        with self.scratch() as folder:
+            (folder / "probe").write_bytes(b"probe")
 
     def close(self) -> None:
         if "_database" in vars(self):
@@ -65,11 +74,15 @@ class Store:
     def datasets(self) -> Datasets:
         url = self.location.blob_url
         blobs = Bucket(self._home, url) if url else Folder(self._home)
-        return Datasets(self._database, blobs, self._home)
+        return Datasets(self._database, blobs, self._home, self._quota)
 
     @cached_property
     def models(self) -> Models:
-        return Models(self._database)
+        return Models(self._database, self._quota)
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        return Jobs(self._database, self._quota)
 
     @cached_property
     def _database(self) -> Database:

@@ -32,6 +32,9 @@ class Folder:
         """Whoever has the files mapped keeps them until they are done."""
         shutil.rmtree(self._home.datasets / key, ignore_errors=True)
 
+    def check(self) -> None:
+        self._home.datasets.stat()
+
     def settled(self) -> Iterable[str]:
         """The keys that no other machine can still be about to record."""
         return [folder.name for folder in self._home.datasets.iterdir()]
@@ -63,6 +66,9 @@ class Bucket(Folder):
         before = datetime.now(UTC) - _LONGEST_UPLOAD
         old = (item for item in self._objects.list().collect() if item["last_modified"] < before)
         return {item["path"].partition("/")[0] for item in old}
+
+    def check(self) -> None:
+        self._paths("probe")
 
     def _paths(self, key: str) -> list[str]:
         return [item["path"] for item in self._objects.list(key).collect()]

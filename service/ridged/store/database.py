@@ -22,7 +22,11 @@ class Database:
     def __init__(self, url: str | None, default_file: Path) -> None:
         address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(default_file))
         self._is_sqlite = address.get_backend_name() == "sqlite"
-        self._engine = _sqlite(address) if self._is_sqlite else sa.create_engine(address)
+        self._engine = (
+            _sqlite(address)
+            if self._is_sqlite
+            else sa.create_engine(address, hide_parameters=True, pool_pre_ping=True)
+        )
         self._compiled: dict[sa.ClauseElement, str] = {}
         self._direct: sa.Connection | None = None
         self._direct_lock = threading.Lock()

@@ -23,6 +23,7 @@ from ridged.store.blobs import Folder
 from ridged.store.database import Database
 from ridged.store.examples import EXAMPLES, example
 from ridged.store.home import Home, needing_room
+from ridged.store.quota import check_quota
 from ridged.store.records import Dataset, Idempotency, is_id, new_id
 from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import datasets
@@ -33,8 +34,8 @@ _ORIGIN = sa.select(datasets.c.sha256, datasets.c.read_as).where(_IS_THE_ONE)
 
 
 class Datasets:
-    def __init__(self, database: Database, blobs: Folder, home: Home) -> None:
-        self._database, self._blobs, self._home = database, blobs, home
+    def __init__(self, database: Database, blobs: Folder, home: Home, quota: int) -> None:
+        self._database, self._blobs, self._home, self._quota = database, blobs, home, quota
 
     def add(
         self,
@@ -46,11 +47,13 @@ class Datasets:
     ) -> str:
         """Keep the table in a scratch folder, which is moved, and give the dataset's id."""
         dataset_id, kept = new_id("ds"), None
+        size = sum(part.stat().st_size for part in table.iterdir())
 
         def insert(connection: sa.Connection) -> str:
             if earlier := made_before(connection, datasets, owner, idempotency):
                 return str(earlier.id)
-            row = new_row(dataset_id, owner, idempotency) | _described(file, conversion)
+            check_quota(connection, owner, size, self._quota)
+            row = new_row(dataset_id, owner, idempotency, size) | _described(file, conversion)
             connection.execute(datasets.insert(), row)
             return dataset_id
 
@@ -103,6 +106,10 @@ class Datasets:
             self._delete_row(owner, dataset_id)
         self._blobs.delete(dataset_id)
         self._home.hold_reserve()
+
+    def check(self) -> None:
+        self._database.read(sa.select(datasets.c.id).limit(1))
+        self._blobs.check()
 
     def sweep(self) -> None:
         """Remove the tables that have no row. The caller is alone in the home."""

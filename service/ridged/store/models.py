@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ridged.errors import Conflict, NotFound, quoted
 from ridged.schemas.catalogue import NAME, ModelEntry, ModelPage, ModelQuery
 from ridged.store.database import Database
+from ridged.store.quota import check_quota
 from ridged.store.records import Idempotency, ModelRef, new_id
 from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import model_documents, model_names, models
@@ -27,8 +28,8 @@ _DOCUMENT = sa.select(model_documents.c.document).where(model_documents.c.id == 
 
 
 class Models:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, quota: int) -> None:
+        self._database, self._quota = database, quota
 
     def save(
         self,
@@ -43,8 +44,9 @@ class Models:
         def insert(connection: sa.Connection) -> ModelRef:
             if earlier := made_before(connection, models, owner, idempotency):
                 return ModelRef(earlier.id, earlier.name, earlier.version)
+            check_quota(connection, owner, len(document), self._quota)
             version = None if name is None else _next_version(connection, owner, name, promote)
-            row = new_row(model_id := new_id("mod"), owner, idempotency)
+            row = new_row(model_id := new_id("mod"), owner, idempotency, len(document))
             row.update(name=name, version=version, family=family)
             connection.execute(models.insert(), row)
             connection.execute(model_documents.insert(), {"id": model_id, "document": document})

@@ -1,4 +1,4 @@
-"""What datasets and models share: how a row begins, is found again by its key, and is paged."""
+"""What all kept things share: how a row begins, is found again by its key, and is paged."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,14 +10,16 @@ import sqlalchemy as sa
 from ridged.errors import Conflict, quoted
 from ridged.schemas.catalogue import ModelEntry, PageQuery
 from ridged.schemas.datasets import DatasetEntry
+from ridged.schemas.jobs import Job
 from ridged.store.records import Idempotency
 
 
-def new_row(row_id: str, owner: str, idempotency: Idempotency | None) -> dict[str, Any]:
+def new_row(row_id: str, owner: str, idempotency: Idempotency | None, size: int) -> dict[str, Any]:
     return {
         "id": row_id,
         "owner": owner,
         "created_at": datetime.now(UTC),
+        "size": size,
         "idempotency_key": idempotency and _stored_key(idempotency),
         "idempotency_digest": idempotency and idempotency.digest,
     }
@@ -46,7 +48,7 @@ def paged(query: sa.Select[Any], table: sa.Table, owner: str, page: PageQuery) -
     return query.where(table.c.owner == owner).order_by(table.c.id.desc()).limit(page.limit + 1)
 
 
-def page_of(entries: Sequence[DatasetEntry | ModelEntry], page: PageQuery) -> dict[str, Any]:
+def page_of(entries: Sequence[DatasetEntry | ModelEntry | Job], page: PageQuery) -> dict[str, Any]:
     items = entries[: page.limit]
     return {"items": items, "next_cursor": items[-1].id if len(entries) > len(items) else None}
 

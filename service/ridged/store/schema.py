@@ -33,6 +33,7 @@ def _record(name: str, *parts: Any) -> sa.Table:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("created_at", Moment, nullable=False),
+        sa.Column("size", sa.BigInteger, nullable=False),  # bytes, towards the owner's quota
         sa.Column("idempotency_key", sa.Text),
         sa.Column("idempotency_digest", sa.Text),
         sa.UniqueConstraint("owner", "idempotency_key"),
@@ -76,4 +77,25 @@ model_documents = sa.Table(
     metadata,
     sa.Column("id", sa.Text, sa.ForeignKey(models.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("document", sa.LargeBinary, nullable=False),
+)
+
+jobs = _record(
+    "jobs",
+    sa.Column("operation", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("progress", sa.Float, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("lease", sa.Text),
+    sa.Column("leased_until", Moment),
+    sa.Column("finished_at", Moment),
+    sa.Column("error", sa.Text),
+    sa.Index(None, "status", "id"),
+)
+
+# A job's request until it ends, and then its answer.
+job_bodies = sa.Table(
+    "job_bodies",
+    metadata,
+    sa.Column("id", sa.Text, sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
 )

@@ -1,4 +1,4 @@
-"""Datasets, models and the names of models."""
+"""Datasets, models, the names of models, and jobs."""
 
 from typing import Any
 
@@ -40,6 +40,23 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
         sa.Column("document", sa.LargeBinary, nullable=False),
     )
+    _create_records(
+        "jobs",
+        sa.Column("operation", sa.Text, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("progress", sa.Float, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("lease", sa.Text),
+        sa.Column("leased_until", sa.DateTime(timezone=True)),
+        sa.Column("finished_at", sa.DateTime(timezone=True)),
+        sa.Column("error", sa.Text),
+    )
+    op.create_index("ix_jobs_status_id", "jobs", ["status", "id"])
+    op.create_table(
+        "job_bodies",
+        sa.Column("id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
 
 
 def _create_records(name: str, *parts: Any) -> None:
@@ -48,6 +65,7 @@ def _create_records(name: str, *parts: Any) -> None:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("size", sa.BigInteger, nullable=False),
         sa.Column("idempotency_key", sa.Text),
         sa.Column("idempotency_digest", sa.Text),
         sa.UniqueConstraint("owner", "idempotency_key"),
