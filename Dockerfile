@@ -16,5 +16,5 @@ ENV PATH=/opt/ridged/bin:$PATH RIDGED_HOST=0.0.0.0 RIDGED_PORT=8000 RIDGED_HOME=
 WORKDIR /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=10s \
-    CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', os.environ['RIDGED_PORT']); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
+    CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', os.environ['RIDGED_PORT']); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
 CMD ["ridged", "serve"]

@@ -23,7 +23,7 @@ def test_a_lapsed_lease_changes_nothing(store, monkeypatch):
     assert not store.jobs.renew(lapsed, 0.5)
     store.jobs.succeed(lapsed, b"late")
     store.jobs.release(lapsed, counted=False)
-    assert store.jobs.body(job_id, "running") == b"request"
+    assert store.jobs.find("ana", job_id).status == "running"
     store.jobs.succeed(current, b"answer")
-    assert store.jobs.body(job_id, "succeeded") == b"answer"
+    assert store.jobs.body(job_id, "answer") == b"answer"
     assert store.jobs.claim() is None

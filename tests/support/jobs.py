@@ -27,7 +27,10 @@ def submit(client, operation, request, **headers):
 def until(client, path, **wanted):
     def reached():
         job = client.get(path).json()
-        return job if wanted.items() <= job.items() else None
+        if wanted.items() <= job.items():
+            return job
+        assert not job["finished_at"], job
+        return None
 
     return eventually(reached)
 

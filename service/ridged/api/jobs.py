@@ -79,7 +79,7 @@ async def result(request: Request, store: TheStore, owner: Owner, id: JobId) -> 
     """What the direct call would have answered, be it a refusal. Until the job ends, a 409."""
     name = (await run_in_threadpool(store.jobs.succeeded, owner, id)).operation
     if (accept := accepted(request, OPERATIONS[name].renderers)) == JSON:
-        return Response(await run_in_threadpool(store.jobs.body, id, "succeeded"), media_type=JSON)
+        return Response(await run_in_threadpool(store.jobs.body, id, "answer"), media_type=JSON)
     arguments = {"id": id, "operation": name, "accept": accept}
     return await in_worker(request, Call("render job", arguments, owner=owner))
 
@@ -103,5 +103,5 @@ def cancel(store: TheStore, owner: Owner, id: JobId) -> Job:
     responses=problems.documented(404, 507),
 )
 def delete(store: TheStore, owner: Owner, id: JobId) -> None:
-    """Stops it, and frees the room that its request or its result takes. A model stays."""
+    """Stops it, and frees the room that its request and its result take. A model stays."""
     store.jobs.delete(owner, id)

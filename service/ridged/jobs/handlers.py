@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -49,16 +50,17 @@ def run(_: bytes, context: Context) -> Reply:
     """Every attempt saves under one key, so a job that is run twice keeps one model."""
     jobs, lease = context.store.jobs, Lease(**context.arguments)
     context = replace(context, arguments={}, idempotency=Idempotency(lease.job_id, lease.job_id))
-    reply = OPERATIONS[lease.operation](jobs.body(lease.job_id, "running"), context)
+    reply = OPERATIONS[lease.operation](jobs.body(lease.job_id, "request"), context)
     jobs.succeed(lease, bytes(reply.body))
     return Reply(b"")
 
 
 def render(_: bytes, context: Context) -> Reply:
     operation, media_type = OPERATIONS[context.arguments["operation"]], context.arguments["accept"]
-    stored = context.store.jobs.body(context.arguments["id"], "succeeded")
-    answer = operation.answer.model_validate(orjson.loads(stored))
-    return operation.renderers[media_type](answer, media_type)
+    part = partial(context.store.jobs.body, context.arguments["id"])
+    request = wire.decode(operation.request, part("request"), context.limits)
+    answer = operation.answer.model_validate(orjson.loads(part("answer")))
+    return operation.renderers[media_type](answer, media_type, request)
 
 
 def _open(body: bytes, context: Context) -> tuple[str, bytes]:

@@ -6,7 +6,7 @@ again. Each change by a runner names its lease, so one that was given up for dea
 
 import secrets
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import orjson
 import sqlalchemy as sa
@@ -52,7 +52,9 @@ class Jobs:
             row = new_row(job_id := new_id("job"), owner, once, len(request))
             row.update(operation=operation, status="queued", progress=0, attempts=0)
             connection.execute(jobs.insert(), row)
-            connection.execute(job_bodies.insert(), {"id": job_id, "body": request})
+            connection.execute(
+                job_bodies.insert(), {"id": job_id, "part": "request", "body": request}
+            )
             return job_id
 
         return self.find(owner, self._database.write(insert))
@@ -84,16 +86,15 @@ class Jobs:
             )
         return job
 
-    def body(self, job_id: str, status: str) -> bytes:
-        """The request of a job that is running, or the answer of one that has succeeded."""
-        query = sa.select(job_bodies.c.body).join(jobs).filter_by(id=job_id, status=status)
+    def body(self, job_id: str, part: Literal["request", "answer"]) -> bytes:
+        query = sa.select(job_bodies.c.body).filter_by(id=job_id, part=part)
         if rows := self._database.read(query):
             return bytes(rows[0].body)
         raise _no_job(job_id)
 
     def cancel(self, owner: str, job_id: str) -> Job:
         which = _is_the_one(owner, job_id) & _IS_UNFINISHED
-        self._database.write(lambda connection: _end(connection, which, status="cancelled"))
+        self._change(_ending(which, status="cancelled"))
         return self.find(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:
@@ -141,17 +142,21 @@ class Jobs:
         """
         attempts, held = lease.attempts - (not counted), _is_held(lease)
         if error:
-            outcome = {"status": "failed", "error": orjson.dumps(error.described()).decode()}
-            self._database.write(lambda own: _end(own, held, attempts=attempts, **outcome))
+            reason = orjson.dumps(error.described()).decode()
+            self._change(_ending(held, status="failed", error=reason, attempts=attempts))
         else:
             release = jobs.update().where(held).values(_UNLEASED)
             self._change(release.values(status="queued", progress=0, attempts=attempts))
 
     def succeed(self, lease: Lease, answer: bytes) -> None:
+        """The request stays too, since it may say how the answer is to be drawn."""
+        outcome = {"status": "succeeded", "progress": 1, "size": lease.size + len(answer)}
+
         def end(connection: sa.Connection) -> None:
-            check_quota(connection, lease.owner, len(answer) - lease.size, self._quota)
-            if _end(connection, _is_held(lease), status="succeeded", progress=1, size=len(answer)):
-                connection.execute(job_bodies.insert(), {"id": lease.job_id, "body": answer})
+            check_quota(connection, lease.owner, len(answer), self._quota)
+            if connection.execute(_ending(_is_held(lease), **outcome)).rowcount:
+                row = {"id": lease.job_id, "part": "answer", "body": answer}
+                connection.execute(job_bodies.insert(), row)
 
         self._database.write(end)
 
@@ -159,12 +164,8 @@ class Jobs:
         return self._database.write(lambda connection: connection.execute(statement).rowcount > 0)
 
 
-def _end(connection: sa.Connection, which: sa.ColumnElement[bool], **outcome: Any) -> bool:
-    """End a job, and forget its request."""
-    values = _UNLEASED | {"finished_at": datetime.now(UTC), "size": 0} | outcome
-    job_id = connection.scalar(jobs.update().where(which).values(values).returning(jobs.c.id))
-    connection.execute(job_bodies.delete().filter_by(id=job_id))
-    return job_id is not None
+def _ending(which: sa.ColumnElement[bool], **outcome: Any) -> sa.Update:
+    return jobs.update().where(which).values(**_UNLEASED, **outcome, finished_at=datetime.now(UTC))
 
 
 def _check_backlog(connection: sa.Connection, owner: str, most: int) -> None:

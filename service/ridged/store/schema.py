@@ -92,10 +92,10 @@ jobs = _record(
     sa.Index(None, "status", "id"),
 )
 
-# A job's request until it ends, and then its answer.
 job_bodies = sa.Table(
     "job_bodies",
     metadata,
     sa.Column("id", sa.Text, sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("part", sa.Text, primary_key=True),  # "request" or "answer"
     sa.Column("body", sa.LargeBinary, nullable=False),
 )

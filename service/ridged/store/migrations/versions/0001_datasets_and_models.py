@@ -55,6 +55,7 @@ def upgrade() -> None:
     op.create_table(
         "job_bodies",
         sa.Column("id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("part", sa.Text, primary_key=True),
         sa.Column("body", sa.LargeBinary, nullable=False),
     )
 
