@@ -2,10 +2,13 @@
 
 import argparse
 
-from benchmarks import fits, serving
+from benchmarks import compare, families, fits, inference, serving, studies
 from benchmarks.tables import Options
 
-SECTIONS = {"fits": fits.run, "serving": serving.run}
+SECTIONS = {
+    module.__name__.rpartition(".")[2]: module.run
+    for module in (fits, serving, families, inference, compare, studies)
+}
 
 
 def main() -> None:

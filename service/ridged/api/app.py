@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_swagger import patch_fastapi
 
-from ridged.api import computing, datasets, jobs, models, predictions, problems, service
+from ridged.api import computing, datasets, jobs, models, predictions, problems, reports, service
 from ridged.api.access import ByKey, ByOrigin
 from ridged.api.bodies import Buffers
 from ridged.api.gate import Gate
@@ -76,6 +76,7 @@ def create_app(
     app.include_router(models.router)
     app.include_router(predictions.router)
     app.include_router(jobs.router)
+    app.include_router(reports.router)
     app.include_router(service.router)
     patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
     requests = [operation.request for operation in (OPERATIONS | ON_A_MODEL).values()]

@@ -18,17 +18,19 @@ MOST_ADDED = _MOST_DECADES * _PER_DECADE
 _WORTHWHILE = 1e-4  # the relative gain for which a decade is added
 
 
-class Validator(Protocol):
+class Scorer(Protocol):
     solver: Solver  # for the refit on all rows
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
         """At distinct, descending λ."""
 
+
+class Validator(Scorer, Protocol):
     def predictors(self, penalty: float) -> Floats:
         """Each row's linear predictor, from the fit that did not see it; NaN if none."""
 
 
-def cross_validate(validator: Validator, measure: Measure, lambdas: Floats | None) -> Curve:
+def cross_validate(validator: Scorer, measure: Measure, lambdas: Floats | None) -> Curve:
     """The curve at `lambdas` in the order given, or on the automatic grid."""
     if lambdas is None:
         return _automatic(validator, measure)
@@ -36,7 +38,7 @@ def cross_validate(validator: Validator, measure: Measure, lambdas: Floats | Non
     return _checked(validator.curve(-distinct, measure)).at(order)
 
 
-def _automatic(validator: Validator, measure: Measure) -> Curve:
+def _automatic(validator: Scorer, measure: Measure) -> Curve:
     grid = spectrum_grid(validator.solver)
     lambdas, curve = while_certified(lambda some: validator.curve(some, measure), grid)
     if len(lambdas) < len(grid):  # the refit on all rows may give out sooner than the folds
@@ -44,10 +46,10 @@ def _automatic(validator: Validator, measure: Measure) -> Curve:
         curve = curve.at(np.arange(len(lambdas)))
         if curve.edge < 0:
             return _checked(curve)
-    return _extended(validator, measure, _checked(curve))
+    return extended(validator, measure, _checked(curve))
 
 
-def _extended(validator: Validator, measure: Measure, curve: Curve) -> Curve:
+def extended(validator: Scorer, measure: Measure, curve: Curve) -> Curve:
     """Follow an optimum off the end of the grid, a decade at a time, while that pays."""
     ratios = np.logspace(0, 1, _PER_DECADE + 1)[1:]
     for _ in range(_MOST_DECADES):
@@ -70,7 +72,7 @@ def _checked(curve: Curve) -> Curve:
     return curve
 
 
-def by_target(validator: Validator, measure: Measure, lambdas: Floats) -> list[Curve]:
+def by_target(validator: Scorer, measure: Measure, lambdas: Floats) -> list[Curve]:
     """Each target's own curve, at `lambdas` in the order given."""
     distinct, order = np.unique(-lambdas, return_inverse=True)
     joined = _checked(validator.curve(-distinct, measure.by_target()))

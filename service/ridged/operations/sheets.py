@@ -20,7 +20,7 @@ ARROW_FILE = "application/vnd.apache.arrow.file"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def as_table(answer: PredictAnswer, media_type: str) -> Reply:
+def as_table(answer: PredictAnswer, media_type: str, _request: object) -> Reply:
     predicted = answer.root
     columns, sink = _columns(predicted), pa.BufferOutputStream()
     if media_type == CSV:
@@ -59,6 +59,9 @@ def _columns(predicted: Predictions) -> list[tuple[str, Any]]:
         columns.append(("prediction", predicted.predictions))
     if isinstance(predicted, Classified):
         add("probability", predicted.probabilities, outputs := [*map(spelled, predicted.classes)])
+    if intervals := predicted.intervals:
+        for name, ends in {"lower": intervals.lower, "upper": intervals.upper}.items():
+            add(name, ends, *([outputs] if ends.ndim > 1 else []))
     if predicted.features and (parts := predicted.contributions) is not None:
         add("contribution", parts, *([outputs] if parts.ndim > 2 else []), predicted.features)
     return columns

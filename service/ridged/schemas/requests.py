@@ -18,6 +18,7 @@ from ridged.schemas.base import (
 from ridged.schemas.basis import Basis
 from ridged.schemas.catalogue import ModelName
 from ridged.schemas.data import Data, check_target
+from ridged.schemas.inference import Level
 from ridged.schemas.validation import KFold, Method, Validation
 from ridged.tables.selection import MissingPolicy
 from ridged.tables.targets import Transform
@@ -153,6 +154,9 @@ class FitRequest(ModelOptions):
     """Find the λ with these effective degrees of freedom."""
     max_squared_norm: Positive | None = None
     """Find the best fit with Σ factor · b² at most this, for b on the penalised scale."""
+    include: Annotated[list[Literal["inference"]], FIRST_FAULT] = []
+    """Parts to add to the answer."""
+    level: Level = 0.95
     save: Save = False
 
     @model_validator(mode="after")
@@ -177,6 +181,8 @@ class PathRequest(ModelOptions):
     measure: MeasureName | None = None
     """`mse` (the default) or `mae` for least squares. For classes `log_loss` (the default),
     `misclassification` or `brier`, and for `binomial` also `auc`."""
+    include: Annotated[list[Literal["vif"]], FIRST_FAULT] = []
+    """Parts to add to the answer."""
 
     @model_validator(mode="after")
     def _one_grid_and_a_fitting_measure(self) -> Self:
@@ -195,7 +201,7 @@ class PathRequest(ModelOptions):
         return Measure.named(self.measure_name, self.decision, self.family)
 
 
-CvPart = Literal["path", "fold_errors", "predictions", "nested"]
+CvPart = Literal["path", "fold_errors", "predictions", "nested", "inference", "vif", "curves"]
 
 
 class CvRequest(PathRequest):
@@ -206,8 +212,9 @@ class CvRequest(PathRequest):
     """Refit at the best λ, or at the largest within one standard error of it."""
     lambda_per_target: bool = False
     """For `mgaussian`: choose a λ for each target, and not one for all."""
-    include: Annotated[list[CvPart], FIRST_FAULT] = []
+    include: Annotated[list[CvPart], FIRST_FAULT] = []  # type: ignore[assignment]
     """Parts to add to the answer."""
+    level: Level = 0.95
     save: Save = False
 
     def without_rows(self) -> dict[str, Any]:
@@ -222,6 +229,16 @@ class CvRequest(PathRequest):
             raise refusal(message, "validation", "method")
         if self.lambda_per_target and self.family != "mgaussian":
             raise refusal("This is for the mgaussian family. Remove it.", "lambda_per_target")
+        return self
+
+    @model_validator(mode="after")
+    def _parts_have_meaning(self) -> Self:
+        if "curves" in self.include and self.family in LEAST_SQUARES:
+            message = 'Curves are for classes. Remove this, or set "family": "binomial".'
+            raise refusal(message, "include", self.include.index("curves"))
+        if "vif" in self.include and "path" not in self.include:
+            message = 'Inflation factors are part of the path. Include "path" too.'
+            raise refusal(message, "include", self.include.index("vif"))
         return self
 
 
