@@ -23,8 +23,8 @@ def test_a_burst_queues(api):
 @pytest.mark.parametrize("limit", [{"max_queued_requests": 0}, {"max_wait_seconds": 0.01}])
 def test_past_the_queue_a_call_is_refused_and_a_job_is_not(tmp_path, limit):
     with (
-        ThreadPoolExecutor() as thread,
         in_process(tmp_path, Limits(max_work=1e18, **limit)) as client,
+        ThreadPoolExecutor() as thread,
     ):
         thread.submit(client.post, "/v1/cv", content=dumps(ENDLESS), headers=JSON)
         worker = busy_worker()

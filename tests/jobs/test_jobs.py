@@ -1,3 +1,4 @@
+import re
 import subprocess
 from datetime import timedelta
 
@@ -15,9 +16,15 @@ FIT = {"data": make(), "lambda": 1}
 SEPARATED = {"data": {"X": [[0], [1], [2], [3]], "y": [0, 0, 1, 1]}, "family": "binomial"}
 
 
+def unnumbered(response):
+    """The SVG renderer numbers its definitions on from one picture to the next."""
+    return re.sub(rb"(clip|gradient_)\d+", b"", response.content)
+
+
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_job_answers_as_the_direct_call_does(client, name):
-    request = next(iter(OPERATIONS[name].examples.values()))
+    request = dict(next(iter(OPERATIONS[name].examples.values())))
+    request.pop("save", None)
     job = until(client, path := submit(client, name, request), status="succeeded")
     assert (job["progress"], job["attempts"], job["error"]) == (1, 1, None)
     for media_type in ["application/json", *OPERATIONS[name].renderers]:
@@ -25,7 +32,7 @@ def test_a_job_answers_as_the_direct_call_does(client, name):
         direct = client.post(f"/v1/{name}", content=dumps(request), headers=JSON | accept)
         result = client.get(f"{path}/result", headers=accept)
         assert result.headers["content-type"] == direct.headers["content-type"]
-        assert result.content == direct.content
+        assert unnumbered(result) == unnumbered(direct)
 
 
 @pytest.mark.parametrize(

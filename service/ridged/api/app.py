@@ -60,6 +60,7 @@ def create_app(
                     "limits": limits,
                     "small": limits.small(),
                 }
+                await journal.settle()
 
     app = FastAPI(
         title="ridged",

@@ -47,6 +47,7 @@ class Gate:
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
             return send(message)
 
+        self._journal.unfinished += 1
         try:
             state["owner"] = owner = self._access.owner(scope["path"], headers)
             await self._app(scope, receive, send_with_id)

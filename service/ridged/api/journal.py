@@ -16,6 +16,7 @@ BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
 _FLUSH_SECONDS = 0.1
+_SETTLE_SECONDS = 2
 _MOST_LINES = 50_000  # if nobody reads the log, the oldest are dropped
 _WHOLE_WRITE_BYTES = 4096  # what a pipe takes without letting a worker's line in between
 
@@ -34,10 +35,12 @@ class Journal:
         self.timings: defaultdict[Labels, Timings] = defaultdict(Timings)
         self._lines: deque[bytes] = deque(maxlen=_MOST_LINES)
         self._logged = logged
+        self.unfinished = 0
 
     def record(
         self, scope: Scope, status: int, seconds: float, request_id: str, owner: str | None
     ) -> None:
+        self.unfinished -= 1
         method = scope["method"] if scope["method"] in _METHODS else "other"
         route = scope["route"].path if "route" in scope else "other"
         timings = self.timings[method, route, status]
@@ -53,6 +56,12 @@ class Journal:
                 "seconds": int(seconds * 1e6) / 1e6,
             }
             self._lines.append(logs.line(time.time(), "info", "request", fields))
+
+    async def settle(self) -> None:
+        """Give requests that a shutdown has cancelled a moment to clear up and say so."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while self.unfinished and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
 
     @asynccontextmanager
     async def flushing(self) -> AsyncIterator[None]:
