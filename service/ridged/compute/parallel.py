@@ -15,6 +15,8 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  (loads the second OpenBLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
 
+from ridged.compute.progress import counted
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -31,6 +33,7 @@ def spread(
     function: Callable[[Item], Result], items: Sequence[Item], *, flops: float
 ) -> Iterator[Result]:
     """`map` over the pool, in order. `flops` is roughly the cost of one item."""
+    function = counted(function, flops)
     nested = threading.current_thread().name.startswith(_NAME)
     if nested or len(items) < 2 or flops < _WORTH_A_THREAD:
         yield from map(function, items)
