@@ -178,8 +178,19 @@ def test_a_repeated_column_shares_its_coefficient_at_zero(api):
     assert "rank_deficient" in codes(answer)
 
 
+def test_classes_too_many_to_factorise_are_solved_iteratively(api):
+    data = make(shape=(300, 120)) | {"y": np.arange(300) % 30}
+    model, scales = api.fit(data, 20, **MULTINOMIAL)["model"], np.std(data["X"], axis=0)
+    Z = (data["X"] - np.mean(data["X"], axis=0)) / scales
+    peer = LogisticRegression(C=1 / 40, solver="newton-cg", tol=1e-12).fit(Z, data["y"])
+    assert model["df"] is None
+    assert np.linalg.norm(model["standardized_coefficients"] - peer.coef_) < 1e-6 * np.linalg.norm(
+        peer.coef_
+    )
+
+
 def test_too_many_classes_for_memory_are_refused(api):
-    data = make(shape=(1200, 30)) | {"y": np.arange(1200) % 400}
+    data = make(shape=(8000, 2)) | {"y": np.arange(8000) % 4000}
     assert api.post("fit", data, lambda_=1, **MULTINOMIAL).status_code == 413
 
 

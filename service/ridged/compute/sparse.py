@@ -33,6 +33,14 @@ class SparseDesign(Design):
         self.matrix = matrix
         self.n, self.p = matrix.shape
 
+    @classmethod
+    def of(cls, design: Design) -> "SparseDesign":
+        from scipy.sparse import csr_array
+
+        if isinstance(design, SparseDesign):
+            return design
+        return cls(csr_array(design.columns(slice(None))))
+
     @property
     def stored(self) -> int:
         return self.matrix.nnz

@@ -43,7 +43,8 @@ def observe_training(
         row_names=table.row_names or next(iter(naming), None),
         missing_values=table.missing_values or [],
     )
-    return observations, roles, _about_left_out(dates, naming)
+    surprising = [name for name in naming if name != "row_name"]  # as an unnamed index is called
+    return observations, roles, _about_left_out(dates, surprising)
 
 
 def _candidates(frame: Frame, table: TableRoles, reserved: Mapping[str, str]) -> list[str]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
+from ridged.compute.design import Design
 from ridged.compute.grid import AUTOMATIC_COUNT
 from ridged.compute.iterative.solver import iterative_flops
 from ridged.compute.measures import Decision
 from ridged.compute.problem import Problem, Sample
-from ridged.compute.routes import stays_sparse
+from ridged.compute.routes import stays_sparse, too_many_classes
 from ridged.compute.routes.iterative import WHY_ITERATIVE
 from ridged.compute.solver import estimated_flops
 from ridged.compute.sparse import SparseDesign
@@ -55,10 +56,6 @@ class Task:
         rows, withheld = withhold(options, observations, rows, target)
         encoding, basis = learn_encoding(options.basis, observations, rows, context)
         selection = Selection.of(observations, rows, encoding, options.missing)
-        if options.family == "multinomial" and isinstance(target, Classes):
-            side = len(target.labels) * (1 + min(len(rows), len(encoding.features)))
-            remedy = "Merge rare classes, or use fewer features."
-            context.limits.check("max_cells", 8 * side**2, "cells of working matrices", remedy)
         problem = Problem(
             selection.sample(target),
             options.family,
@@ -125,15 +122,24 @@ def _routed(problem: Problem, options: ModelOptions, context: Context) -> Proble
     design = problem.sample.design
     if not stays_sparse(design):
         context.admit_cells(design.n * design.p)
-        return replace(problem, sample=replace(problem.sample, design=design.dense()))
+        if not too_many_classes(problem):
+            return _with_design(problem, design.dense())
+        problem = _with_design(problem, SparseDesign.of(design))
     if isinstance(options.method, ClosedForm):
         message = f'{WHY_ITERATIVE}, and has no {options.method.method}. Use "kfold".'
         raise InvalidRequest(message, "/validation/method")
     unpenalised, remedy = int((problem.factors == 0).sum()), "Give them a factor above 0."
     context.limits.check("max_cells", design.n * unpenalised, "rows × unpenalised columns", remedy)
+    if options.family == "multinomial":
+        side, remedy = problem.sample.outputs[0] * (1 + unpenalised), "Merge rare classes."
+        context.limits.check("max_cells", 8 * side**2, "cells of working matrices", remedy)
     path = design.p * math.prod(problem.sample.outputs) * _lambda_count(options)
     context.limits.check("max_cells", path, "coefficients in a path", "Use fewer λ or columns.")
     return problem
+
+
+def _with_design(problem: Problem, design: Design) -> Problem:
+    return replace(problem, sample=replace(problem.sample, design=design))
 
 
 def _lambda_count(options: ModelOptions) -> int:

@@ -11,13 +11,22 @@ from ridged.compute.routes.kernel import Kernel
 from ridged.compute.sparse import SparseDesign
 from ridged.compute.splits import Splits
 
-__all__ = ["CrossProducts", "Iterative", "Route", "batch_size", "choose_route", "stays_sparse"]
+__all__ = [
+    "CrossProducts",
+    "Iterative",
+    "Route",
+    "batch_size",
+    "choose_route",
+    "stays_sparse",
+    "too_many_classes",
+]
 
 _BATCH_BYTES = 2**30
 _PATHS_BYTES = 2**28
 _MOST_EXACT_SIDE = 1000
 _MOST_EXACT_CELLS = 100_000_000
 _MOST_DENSITY = 0.2
+_MOST_HESSIAN_SIDE = 3500
 
 
 def stays_sparse(design: Design) -> bool:
@@ -25,6 +34,13 @@ def stays_sparse(design: Design) -> bool:
     cells = design.n * design.p
     large = min(design.n, design.p) > _MOST_EXACT_SIDE or cells > _MOST_EXACT_CELLS
     return large and isinstance(design, SparseDesign) and design.stored <= _MOST_DENSITY * cells
+
+
+def too_many_classes(problem: Problem) -> bool:
+    """Whether a Hessian, with a row for each class and column, is too large to factorise."""
+    sample = problem.sample
+    side = math.prod(sample.outputs) * (1 + min(sample.design.n, sample.design.p))
+    return problem.family == "multinomial" and side > _MOST_HESSIAN_SIDE
 
 
 def choose_route(problem: Problem, splits: Splits) -> Route:

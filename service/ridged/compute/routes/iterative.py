@@ -14,7 +14,7 @@ from ridged.compute.sparse import SparseDesign
 from ridged.compute.splits import WHOLE, Splits
 from ridged.errors import InvalidRequest
 
-WHY_ITERATIVE = "This data is large and sparse, so it is solved iteratively"
+WHY_ITERATIVE = "This is too large to factorise, so it is solved iteratively"
 
 
 class Iterative(Route):
@@ -70,8 +70,8 @@ class Iterative(Route):
 
     def _refuse(self) -> NoReturn:
         raise InvalidRequest(
-            f"{WHY_ITERATIVE}, without the factorisation that `df`, loo, gcv, alo and inference "
-            'need. Give `lambda`, validate with "kfold", and leave out inference; or use fewer '
+            f"{WHY_ITERATIVE}, and has no `df`, loo, gcv, alo or inference. "
+            'Give `lambda`, validate with "kfold", and leave out inference; or use fewer '
             "columns or levels.",
             "/data",
         )
