@@ -1,12 +1,8 @@
-"""The jobs that are timed, and their data."""
+"""The jobs that are timed, and their generated data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from pyarrow import csv
-from sklearn.datasets import load_breast_cancer, load_digits
-
-from benchmarks.tables import published
 
 FOLDS = 10
 
@@ -17,25 +13,44 @@ class Case:
     method: str  # "kfold" or "loo"
     n: int
     p: int
-    target: float  # the ratio aimed for
-    source: str = ""  # generated, unless it names real data
-    file: str = ""  # where that is a published table
+    target: float = 0  # the ratio aimed for
 
     @property
     def name(self) -> str:
         job = "least squares" if self.family == "gaussian" else "binomial"
         method = f"{FOLDS}-fold" if self.method == "kfold" else "leave-one-out"
-        return f"{job}, {method}, {self.source + ' ' if self.source else ''}{self.n:,} × {self.p:,}"
+        return f"{job}, {method}, {self.n:,} × {self.p:,}"
 
 
 @dataclass(frozen=True)
 class Job:
     case: Case
-    X: np.ndarray
+    X: np.ndarray  # as the peers need it: coded, and without gaps
     y: np.ndarray
     folds: np.ndarray
-    lambdas: np.ndarray
-    table: dict[str, list] | None = None  # as it comes, where X is its coding for the peers
+    lambdas: np.ndarray | None  # None for each side's automatic grid
+    table: dict[str, list]  # as it comes, with the target as y; empty if that is just X and y
+    weights: np.ndarray | None = None
+    options: dict = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, case: Case, X: np.ndarray, y: np.ndarray, seed: int, **more: object) -> "Job":
+        high, low = (1000, 0.01) if case.p > case.n else (100, 1e-4)
+        usual = {
+            "folds": np.random.default_rng([seed, 1]).permutation(case.n) % FOLDS,
+            "lambdas": case.n * np.geomspace(high, low, 100),
+            "table": {},
+        }
+        return cls(case, np.ascontiguousarray(X, float), y.astype(float), **usual | more)
+
+    @classmethod
+    def of_table(cls, family: str, table: dict[str, list], seed: int) -> "Job":
+        X, y = _coded(table), np.array(table["y"])
+        y = y if family == "gaussian" else y == max(table["y"])
+        return cls.of(Case(family, "kfold", *X.shape), X, y, seed, table=table)
+
+    def columns(self) -> dict:
+        return self.table or {f"x{j}": column for j, column in enumerate(self.X.T)} | {"y": self.y}
 
 
 GENERATED = [
@@ -52,24 +67,10 @@ GENERATED = [
     Case("binomial", "kfold", 2_000, 500, 5),
     Case("binomial", "kfold", 200, 5_000, 18),
 ]
-REAL = [
-    Case("binomial", "kfold", 4_601, 57, 5, "spam", "spam.csv"),
-    Case("binomial", "kfold", 1_797, 64, 5, "digits"),
-    Case("binomial", "kfold", 569, 30, 5, "cancer"),
-    Case("gaussian", "kfold", 2_930, 79, 8, "Ames", "AmesHousing.tsv"),
-]
 
 
 def make_job(case: Case, seed: int) -> Job:
-    rng, table = np.random.default_rng(seed), _ames(case) if case.source == "Ames" else None
-    if table:
-        X, y = _coded(table), np.array(table["y"])
-    else:
-        X, y = _real(case) if case.source else generated(case, rng)
-    high, low = (1000, 0.01) if case.p > case.n else (100, 1e-4)
-    lambdas = case.n * np.geomspace(high, low, 100)
-    folds = rng.permutation(case.n) % FOLDS
-    return Job(case, np.ascontiguousarray(X, float), y.astype(float), folds, lambdas, table)
+    return Job.of(case, *generated(case, np.random.default_rng(seed)), seed)
 
 
 def generated(case: Case, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -81,20 +82,6 @@ def generated(case: Case, rng: np.random.Generator) -> tuple[np.ndarray, np.ndar
     noise = rng.normal(size=n) if case.family == "gaussian" else rng.logistic(size=n)
     y = signal + noise if case.family == "gaussian" else signal + noise > 0
     return X * rng.lognormal(0, 1, p) + rng.normal(0, 5, p), y
-
-
-def _real(case: Case) -> tuple[np.ndarray, np.ndarray]:
-    if case.source == "spam":
-        table = np.loadtxt(published(case.file), delimiter=",", skiprows=1, comments=None)
-        return table[:, 1:-1], table[:, -1]
-    X, y = (load_digits if case.source == "digits" else load_breast_cancer)(return_X_y=True)
-    return X, y == 8 if case.source == "digits" else y
-
-
-def _ames(case: Case) -> dict[str, list]:
-    blanks = csv.ConvertOptions(null_values=[""], strings_can_be_null=True)
-    table = csv.read_csv(published(case.file), None, csv.ParseOptions(delimiter="\t"), blanks)
-    return table.drop_columns(["Order", "PID"]).rename_columns({"SalePrice": "y"}).to_pydict()
 
 
 def _coded(table: dict[str, list]) -> np.ndarray:

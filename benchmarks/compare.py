@@ -8,13 +8,13 @@ import httpx
 import numpy as np
 
 from benchmarks.ours import as_arrow, poster, upload
+from benchmarks.peers import RSCRIPT
 from benchmarks.tables import Options, show, show_head
 from benchmarks.timing import BUDGET_SECONDS, best_time
 from tests.support.calls import given
 from tests.support.datasets import make
 from tests.support.server import live_server
 
-RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
 PEERS = {"lasso": "cv.glmnet", "best_subset": "leaps"}
 JOBS = [
     ("lasso", 100, 10),

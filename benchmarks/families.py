@@ -18,12 +18,11 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import scale
 
 from benchmarks import ours
+from benchmarks.peers import RSCRIPT
 from benchmarks.tables import Options, published, show, show_head
 from benchmarks.timing import BUDGET_SECONDS, best_time
 from tests.support.calls import given
 from tests.support.server import live_server
-
-RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
 
 
 class Case(NamedTuple):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import httpx
 
 from benchmarks import accuracy, ours
-from benchmarks.cases import GENERATED, REAL, Case, Job, make_job
+from benchmarks.cases import GENERATED, Case, Job, make_job
 from benchmarks.peers import run_peers
-from benchmarks.tables import Options, published, show, show_head
+from benchmarks.tables import Options, show, show_head
 from benchmarks.timing import best_time
 from tests.support.server import live_server
 
@@ -60,13 +60,13 @@ def measure(job: Job, client: httpx.Client) -> Row:
 def run(options: Options) -> None:
     show_head("Job", "Fastest peer", "Target", *WAYS, "Our error", "glmnet's error")
     rows = []
-    for case in GENERATED + REAL:
-        if options.only in case.name and (not case.file or published(case.file)):
+    for case in GENERATED:
+        if options.only in case.name:
             with live_server() as (_, client):
                 rows.append(measure(make_job(case, options.seed), client))
             rows[-1].show()
-    if generated := [row.ratios for row in rows if not row.case.source]:
-        means = [f"{statistics.geometric_mean(each):.1f}×" for each in zip(*generated, strict=True)]
-        show(f"Geometric mean of the {len(generated)} generated jobs", "", "", *means, "", "")
+    each_way = zip(*(row.ratios for row in rows), strict=True)
+    means = [f"{statistics.geometric_mean(ratios):.1f}×" for ratios in each_way]
+    show("Geometric mean", "", "", *means, "", "")
     if wrong := [r.case.name for r in rows if not r.error <= accuracy.REQUIRED[r.case.family]]:
         sys.exit(f"Not accurate enough: {'; '.join(wrong)}")

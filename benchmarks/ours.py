@@ -52,16 +52,19 @@ def inline_json(job: Job, client: httpx.Client) -> Callable[[], dict]:
     return _cv(job, client, {"X": job.X, "y": job.y}, job.folds)
 
 
+def inline_rows(job: Job, client: httpx.Client) -> Callable[[], dict]:
+    return _cv(job, client, {"rows": pa.table(job.columns()).to_pylist(), "target": "y"}, job.folds)
+
+
 def on_dataset(job: Job, client: httpx.Client, dataset: str) -> Callable[[], dict]:
-    if job.case.method == "loo":
-        return _cv(job, client, {"dataset": dataset, "target": "y", "exclude": ["fold"]}, None)
-    return _cv(job, client, {"dataset": dataset, "target": "y"}, "fold")
+    data = {"dataset": dataset, "target": "y", "weights": None if job.weights is None else "weight"}
+    return _cv(job, client, data | {"exclude": ["fold"]}, "fold")
 
 
 def uploader(job: Job, client: httpx.Client) -> Callable[[], str]:
     """A call that uploads the job's table as an Arrow file, and gives its id."""
-    columns = job.table or {f"x{j}": column for j, column in enumerate(job.X.T)} | {"y": job.y}
-    body = as_arrow(columns | {"fold": job.folds})
+    weights = {} if job.weights is None else {"weight": job.weights}
+    body = as_arrow(job.columns() | weights | {"fold": job.folds})
     return lambda: upload(client, body)
 
 
@@ -79,4 +82,4 @@ def as_arrow(columns: dict) -> bytes:
 def _cv(job: Job, client: httpx.Client, data: dict, folds: object) -> Callable[[], dict]:
     validation = {"method": "loo"} if job.case.method == "loo" else given(folds)
     options = {"family": job.case.family, "lambdas": job.lambdas, "validation": validation}
-    return poster(client, "/v1/cv", {"data": data, **options})
+    return poster(client, "/v1/cv", {"data": data, **options, **job.options})

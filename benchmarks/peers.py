@@ -22,6 +22,7 @@ from benchmarks.cases import Job
 from benchmarks.timing import BUDGET_SECONDS, best_time
 
 RSCRIPT = Path(__file__).parents[1] / ".tools/r/bin/Rscript"
+_MEASURES = {"misclassification": "class", "brier": "mse"}  # as glmnet calls them
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def run_peers(job: Job) -> list[PeerResult]:
         results = [
             PeerResult(name, process.submit(_timed, fit, job).result()) for name, fit in peers
         ]
-    return [*results, _glmnet(job)] if case.method == "kfold" else results
+    return [*results, glmnet(job)] if case.method == "kfold" else results
 
 
 def _timed(fit: Callable[[Job, np.ndarray], object], job: Job) -> float:
@@ -74,18 +75,25 @@ def _logistic_cv(job: Job, Z: np.ndarray) -> object:
     )
 
 
-def _glmnet(job: Job) -> PeerResult:
-    family = job.case.family
-    lambdas = job.lambdas * (job.y.std() if family == "gaussian" else 2) / job.case.n
+def glmnet(job: Job) -> PeerResult:
+    """Where most of the matrix is 0, in the quicker of its dense and sparse forms."""
+    forms = [False, True] if (job.X == 0).mean() > 0.5 else [False]
+    return min((_glmnet(job, sparse) for sparse in forms), key=lambda result: result.seconds)
+
+
+def _glmnet(job: Job, sparse: bool) -> PeerResult:
+    family, measure = job.case.family, job.options.get("measure", "default")
+    arrays = {"X": job.X, "y": job.y, "folds": job.folds, "weights": job.weights}
+    if job.lambdas is not None:
+        total = job.case.n if job.weights is None else job.weights.sum()
+        arrays["lambdas"] = job.lambdas * (job.y.std() if family == "gaussian" else 2) / total
     with tempfile.TemporaryDirectory() as folder:
-        for name, values in {
-            "X": job.X,
-            "y": job.y,
-            "folds": job.folds,
-            "lambdas": lambdas,
-        }.items():
-            values.astype(float).tofile(Path(folder, name))
-        script = Path(__file__).with_name("glmnet.R")
-        command = [RSCRIPT, script, folder, family, str(BUDGET_SECONDS)]
+        for name, values in arrays.items():
+            if values is not None:
+                values.astype(float).tofile(Path(folder, name))
+        if sparse:
+            Path(folder, "sparse").touch()
+        arguments = [folder, family, _MEASURES.get(measure, measure), str(BUDGET_SECONDS)]
+        command = [RSCRIPT, Path(__file__).with_name("glmnet.R"), *arguments]
         seconds = float(subprocess.run(command, capture_output=True, check=True).stdout)
         return PeerResult("glmnet", seconds, np.fromfile(Path(folder, "last")))

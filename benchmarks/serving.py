@@ -28,7 +28,7 @@ _FEATURES, _SECONDS = 10, 4
 
 
 def _job(family: str, n: int, p: int, seed: int) -> Job:
-    return make_job(Case(family, "kfold", n, p, 0), seed)
+    return make_job(Case(family, "kfold", n, p), seed)
 
 
 def _one_row_calls(client: httpx.Client, seed: int) -> tuple[str, list[float], dict[str, bytes]]:
