@@ -259,3 +259,35 @@ def test_the_built_in_model_is_the_default_fit_of_the_example(api):
     answer = api.call("models/mod_example_regression/evaluate", data)
     assert answer["metrics"] == pytest.approx(api.cv(data)["training"])
     assert codes(answer) == {"missing_imputed"}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("T", "F"),
+        ("1,5", "2,5", "4"),
+        ("5%", "10%"),
+        ("13/02/2024", "01/02/2024"),
+        ("020", "NA", "x", "y", "z"),
+    ],
+    ids=str,
+)
+def test_the_training_file_finds_its_own_levels(api, cells):
+    file = "level;y\n" + "".join(f"{cell};{y}\n" for y, cell in enumerate(cells)) * 2
+    dataset = api.client.post("/v1/datasets", content=file).json()["id"]
+    data = {"dataset": dataset, "target": "y", "categorical": ["level"]}
+    path = f"/v1/models/{api.fit(data, 0, save=True)['model']['id']}/predict"
+    first_row = "".join(file.splitlines(keepends=True)[:2])
+    for sent, expected in [(file, [*range(len(cells))] * 2), (first_row, [0])]:
+        answer = api.client.post(path, content=sent).json()
+        assert answer["predictions"] == pytest.approx(expected, abs=1e-12)
+        assert "unseen_level" not in codes(answer)
+
+
+@pytest.mark.parametrize(
+    ("known", "sent"), [((True, False), ("T", "F")), (("T", "F"), (True, False))]
+)
+def test_t_and_f_are_true_and_false(api, known, sent):
+    data = {"columns": {"flag": known * 2, "y": [5, 1] * 2}, "target": "y"}
+    ref = api.fit(data, 0, save=True)["model"]["id"]
+    assert predict(api, ref, {"columns": {"flag": sent}})["predictions"] == pytest.approx([5, 1])

@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 
 from ridged.tables.columns import Label
+from ridged.tables.files.dates import as_iso
 from ridged.tables.files.kinds import MARKERS, Kind, kind_of_text
 
 _MISSING = frozenset(["", *map(str.lower, MARKERS)])
+_INITIALS = {"true": "Tt", "false": "Ff"}
 _NUMBER = re.compile(r"[+-]?(\d{1,40}(?P<fraction>\.\d*)?|\.\d+)(?P<power>[eE][+-]?\d+)?", re.ASCII)
 
 
@@ -47,6 +49,12 @@ def is_moment(label: object) -> bool:
     return isinstance(label, str) and Kind.DATE <= kind_of_text(label) < Kind.HOUR_FIRST
 
 
+def are_verbatim(levels: Sequence[Label | None]) -> bool:
+    """Whether a file's cells match these as they are written. Booleans, numbers and dates are
+    respelled when a file is read: `T`, `1,5` and `13/02/2024` are not the levels they became."""
+    return any(isinstance(level, str) and as_iso(level, "day") != level for level in levels)
+
+
 class Lookup:
     """Finds a label among levels: as it is spelled, or else by its meaning."""
 
@@ -54,6 +62,12 @@ class Lookup:
         pairs = list(enumerate(levels))
         self._texts = {level: index for index, level in pairs if isinstance(level, str)}
         self._meanings = {meaning(level): index for index, level in reversed(pairs)}
+        lettered = self._texts.keys() == {"T", "F"}
+        for word, initials in _INITIALS.items():
+            if lettered:
+                self._meanings[word] = self._texts[initials[0]]
+            elif word in self._meanings:
+                self._meanings = dict.fromkeys(initials, self._meanings[word]) | self._meanings
 
     def find(self, label: Label) -> int | None:
         if isinstance(label, str) and label in self._texts:

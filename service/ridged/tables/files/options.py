@@ -24,8 +24,8 @@ class ReadOptions:
     day_first: bool | None = None
     missing_markers: Sequence[str] | None = None  # in place of the usual ones
     types: Mapping[str, ColumnType] | None = None
-    # The types of a model's inputs. A name that the file lacks is ignored.
-    expected_types: Mapping[str, ColumnType] | None = None
+    # The types of a model's inputs. None is left to the file, and a name that it lacks is ignored.
+    expected_types: Mapping[str, ColumnType | None] | None = None
 
 
 @dataclass(frozen=True)
