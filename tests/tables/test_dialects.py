@@ -148,3 +148,15 @@ def test_a_series_from_pandas(read):
 
 def test_a_list_in_a_cell_is_not_split(read):
     assert read("n,tags\n" + "1,3;4;5\n2,6;7;8\n" * 3).columns["tags"] == ["3;4;5", "6;7;8"] * 3
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "East Total", "Total East"])
+def test_subtotals_are_noticed_and_the_grand_total_is_left_out(read, label):
+    result = read(f"region,x\nEast,1\nEast,2\n{label},3\nWest,4\nWest,5\nGrand Total,12\n")
+    assert result.columns["x"] == [1, 2, 3, 4, 5]
+    assert f'"{label}"' in result.notices["possible_subtotals"]
+
+
+def test_a_level_that_merely_says_total_is_no_subtotal(read):
+    result = read("kind,x\nTotal,1\nTotal loss,2\nMen,3\nMen,4\nTotal,5\n")
+    assert (result.table.rows, result.notices) == (5, {})

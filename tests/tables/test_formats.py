@@ -241,3 +241,17 @@ def test_the_parsers_are_not_imported_at_start():
     parsers = {"chardet", "clevercsv", "python_calamine"}
     parsers |= {"pyarrow.csv", "pyarrow.compute", "pyarrow.parquet"}
     assert parsers.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_cell_merged_downwards_holds_for_all_its_rows(read, margin):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    rows = [["shop", "rent", "n"], ["A", 5, 1], [None, None, 2], [None, 6, 3], [None, 7, 4]]
+    for row in [[], *rows, ["B", None, 5]]:
+        book.active.append([None] * margin + row)
+    for column, top, bottom in [(1, 3, 5), (2, 3, 4), (1, 7, 9), (9, 3, 4)]:
+        book.active.merge_cells(None, top, column + margin, bottom, column + margin)
+    book.save(file)
+    columns = read(file.getvalue()).columns
+    assert columns["shop"] == ["A", "A", "A", None, "B"]
+    assert columns["rent"] == [5, 5, 6, 7, None]

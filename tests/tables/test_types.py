@@ -175,3 +175,12 @@ def test_one_row_reads_as_the_model_expects(read):
 
 def test_numbers_with_units_are_noticed(read):
     assert '"12 kg"' in read(one_column("12 kg", "13 kg", "14.5 kg")).notices["numbers_with_units"]
+
+
+def test_areas_with_units_are_noticed(read):
+    assert "numbers_with_units" in read(one_column("12 m2", "13 m2", "14m2")).notices
+
+
+def test_the_accounting_formats_dash_is_zero(read):
+    result = read('v,n\n" $1,200.50 ",1\n" $-   ",2\n" $(300.00)",3\n-   €,4\n')
+    assert result.columns["v"] == [1200.5, 0, -300, 0]

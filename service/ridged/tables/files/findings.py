@@ -130,6 +130,12 @@ def _levels(done: Conversion, column: Column) -> Iterator[Notice]:
             "which are two levels. If they mean the same, spell them alike."
         )
         yield Notice("similar_levels", message, column.name)
+    if label := levels.subtotal():
+        message = (
+            f"Column {quoted(column.name)} holds {quoted(label)}, and such rows were read as data. "
+            "If they sum up other rows, delete them from the file."
+        )
+        yield Notice("possible_subtotals", message, column.name)
     if not column.declared and (measure := levels.with_units()):
         message = (
             f"Column {quoted(column.name)} was read as text, since it holds values such as "

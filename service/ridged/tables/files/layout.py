@@ -236,5 +236,7 @@ def _stands_out(row: Row, above: Row, tail: Sequence[Row], layout: Layout) -> bo
 
 def _ends_with_total(rows: Sequence[Row]) -> bool:
     """A label that comes more than once is a level."""
-    totals = [row for row in rows if _TOTAL.fullmatch(row.filled[0])]
-    return len(rows) > 2 and totals == [rows[-1]] and not rows[-1].is_wordy
+    labels = [row.filled[0].casefold() for row in rows]
+    if len(rows) <= 2 or not _TOTAL.fullmatch(labels[-1]):
+        return False
+    return labels.count(labels[-1]) == 1 and not rows[-1].is_wordy

@@ -8,7 +8,8 @@ import pyarrow as pa
 from ridged.compute.arrays import Indices
 
 _MOST_LEVELS = 1000
-_is_measure = re.compile(r"[-+]?\d[\d.,]*(?: [^\d\s]{1,8}|[a-z°][^\d\s]{0,3})").fullmatch
+_is_measure = re.compile(r"[-+]?\d[\d.,]*(?: [^\d\s]{1,8}|[a-z°][^\d\s]{0,3})[23]?").fullmatch
+_SUBTOTAL = re.compile(r"(?:sub-? ?|grand )total:?|(.+) (?:sub)?total:?|(?:sub)?total:? (.+)", re.I)
 
 
 class Levels:
@@ -38,6 +39,13 @@ class Levels:
         """An example, if most of many levels are like `12 kg`."""
         measures = sorted(filter(_is_measure, self._levels))
         return measures[0] if 2 * len(measures) > len(self._levels) > 2 else None
+
+    def subtotal(self) -> str | None:
+        """A level such as `Subtotal`, or `East Total` beside `East`."""
+        for level in sorted(self._levels):
+            if (parts := _SUBTOTAL.fullmatch(level)) and {*parts.groups()} - {None} <= self._levels:
+                return level
+        return None
 
     def alike(self) -> tuple[str, str] | None:
         """Two levels that differ only in letter case."""

@@ -14,6 +14,7 @@ _DRESSED = re.compile(
     rf"(?(open)\))(?P<last_sign>-?) ?(?P<after>{_SYMBOL})?"
 )
 _BRACKETED = re.compile(rf"\(((?:{_SYMBOL}) ?[^()+-]+|[^()+-]+?(?:{_SYMBOL}))\)")
+_ACCOUNTING_ZERO = re.compile(rf"({_SYMBOL}) *-|- *({_SYMBOL})")
 _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<by>[.,' ])(?:[0-9]{3}(?P=by))*[0-9]{3}"
     r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})"  # lakhs and crores
@@ -37,6 +38,8 @@ def read_numeral(text: str) -> Numeral | None:
     if _INFINITE.fullmatch(text):
         return Numeral("1e999")
     text = text if text.isascii() else text.translate(_TO_ASCII)
+    if (zero := _ACCOUNTING_ZERO.fullmatch(text)) and (symbol := zero[1] or zero[2]) not in "%‰":
+        return Numeral("0", symbol)
     if bracketed := _BRACKETED.fullmatch(text):
         text = "-" + bracketed[1]
     if not (parts := _DRESSED.fullmatch(text)) or (parts["before"] and parts["after"]):

@@ -1,7 +1,7 @@
 """One sheet of an xlsx workbook as a grid."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -39,7 +39,8 @@ def open_workbook(path: Path, options: ReadOptions, limits: Limits) -> Grid:
     end = footer[0].line if footer else math.inf
 
     def blocks(_: object) -> Iterator[Block]:
-        rows = (cells for line, cells in _records(sheet, layout.first_line) if line < end)
+        records = _unmerged(_records(sheet, layout.first_line), sheet)
+        rows = (cells for line, cells in records if line < end)
         for some in in_batches(rows, len(layout.names)):
             texts = Block.of_rows([list(map(_text, cells)) for cells in some]).texts
             yield Block(np.array([list(map(_number, cells)) for cells in some]), texts)
@@ -86,12 +87,27 @@ def _choose_sheet(
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    return workbook.get_sheet_by_name(name, load_merged_cells=True)
 
 
 def _records(sheet: CalamineSheet, first: int) -> Iterator[Record]:
     rows = sheet.iter_rows(preserve_errors=True) if sheet.start else iter(())
     return islice(enumerate(rows, 1), first - 1, None)
+
+
+def _unmerged(records: Iterator[Record], sheet: CalamineSheet) -> Iterator[Record]:
+    """A cell that is merged downwards is stored in its first row alone, and holds for all."""
+    starting = defaultdict[int, dict[int, int]](dict)  # by line and column, the last line
+    margin = sheet.start[1] if sheet.start else 0
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if top < bottom and 0 <= left - margin < sheet.width:
+            starting[top + 1][left - margin] = bottom + 1
+    held: dict[int, tuple[int, object]] = {}  # by column, the last line and the cell
+    for line, cells in records:
+        if held := {column: own for column, own in held.items() if line <= own[0]}:
+            cells = [held[at][1] if at in held else cell for at, cell in enumerate(cells)]
+        held |= {column: (last, cells[column]) for column, last in starting.get(line, {}).items()}
+        yield line, cells
 
 
 def _holds_anything(record: Record) -> bool:
