@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from tests.support import oracle
-from tests.support.calls import JSON, codes, dumps, given
+from tests.support.calls import JSON, codes, dumps, given, problem_of
 from tests.support.datasets import dealt, make, rows_of
 from tests.support.oracle import assert_close
 
@@ -248,3 +248,52 @@ def test_an_unpenalised_column_that_separates_is_named(api):
     options = {"family": "binomial", "penalty_factors": {"x1": 0, "x5": 0}, "lambda_": 1}
     problem = api.refusal("fit", as_sparse(data, 1001), code="separation", **options)
     assert '"x5"' in problem["detail"]
+
+
+def test_compare_keeps_ridge_sparse_and_says_what_it_left_out(api):
+    data, sent = large()
+    answer = api.call("compare", sent)
+    (ridge,) = answer["results"]
+    assert (ridge["method"], ridge["df"]) == ("ridge", None)
+    assert {"method_skipped", "solved_iteratively"} <= codes(answer)
+    assert_close(ridge["coefficients"][:30], oracle.fit(data, ridge["lambda"]).coefficients, 1e-6)
+
+
+def test_compare_makes_it_dense_for_the_methods_that_need_that(api):
+    data, sent = large(weights=True)
+    methods = [{"method": "least_squares"}, {"method": "lasso", "lambda": 50}]
+    methods.append({"method": "ridge", "df": 5})
+    options = {"methods": methods, "validation": {"method": "kfold", "k": 2}}
+    found, dense = (api.call("compare", each, **options)["results"] for each in (sent, data))
+    for own, expected in zip(found, dense, strict=True):
+        assert_close(own["coefficients"][:30], expected["coefficients"], 1e-9)
+        assert own["cv"] == pytest.approx(expected["cv"])
+
+
+def test_compare_refuses_to_make_too_much_dense(api):
+    sent = as_sparse(thinned(shape=(2000, 3)), 60_000)
+    response = api.post("compare", sent, methods=[{"method": "lasso"}])
+    assert "Only ridge" in problem_of(response, 413)["detail"]
+
+
+def test_a_very_tall_model_of_few_features_is_saved_without_intervals(api):
+    data = thinned(shape=(400_000, 3))
+    model = api.fit(as_sparse(data, 260), 10, save=True)["model"]
+    assert model["df"] is None
+    assert_close(model["coefficients"][:3], oracle.fit(data, 10).coefficients, 1e-6)
+    row = {"X": compressed(data["X"][:1], 260)}
+    refusal = api.refusal(f"models/{model['id']}/predict", row, include=["intervals"])
+    assert "iteratively" in refusal["detail"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "options"),
+    [
+        ("fit", {"lambda": 1, "include": ["inference"]}),
+        ("path", {"include": ["vif"]}),
+        ("cv", {"include": ["inference"]}),
+        ("cv", {"include": ["path", "vif"]}),
+    ],
+)
+def test_inference_is_refused_where_it_was_asked_for(api, operation, options):
+    assert api.refusal(operation, large()[1], **options)["errors"][0]["pointer"] == "/include"

@@ -10,6 +10,7 @@ from ridged.compute.folds import Folds
 from ridged.compute.grid import AUTOMATIC_COUNT, lambda_for_df
 from ridged.compute.lasso import Lasso, lasso_flops
 from ridged.compute.measures import Measure
+from ridged.compute.routes.iterative import WHY_ITERATIVE
 from ridged.compute.selecting import Selector
 from ridged.compute.solver import Solver
 from ridged.compute.subsets import MOST_CANDIDATES, BestSubset, mirrored, subset_flops
@@ -20,6 +21,7 @@ from ridged.operations.context import Context
 from ridged.operations.cv import about_edge
 from ridged.operations.fit import fitted, model_numbers
 from ridged.operations.folding import Folding
+from ridged.operations.inferring import is_iterative
 from ridged.operations.task import Task
 from ridged.schemas.compare import CompareAnswer, CompareRequest, Contender, MethodName
 
@@ -34,6 +36,8 @@ def run(request: CompareRequest, context: Context) -> CompareAnswer:
     """
     task = Task.of(request, context)
     contenders, notices = _contenders(request, task)
+    if is_iterative(task) and any(each.method != "ridge" or each.df for each in contenders):
+        task = _made_dense(task, context)
     folding = Folding.of(request.validation, request.seed, task)
     _admit(context, task, folding, contenders)
     notices += folding.notices(task.selection.observations, ranked=False)
@@ -71,11 +75,27 @@ def _contenders(request: CompareRequest, task: Task) -> tuple[list[Contender], l
         if (each.size or 0) > count:
             message = f"There are {count} features to choose from. Ask for at most that many."
             raise InvalidRequest(message, pointer("methods", index, "size"))
+    if is_iterative(task) and not request.methods:
+        message = (
+            f"{WHY_ITERATIVE}, which only ridge can be, so the other methods were left out. "
+            "To have it made dense for least_squares or lasso, name them in `methods`."
+        )
+        return [Contender(method="ridge")], [Notice("method_skipped", message)]
     contenders = request.methods or [Contender(method=name) for name in get_args(MethodName)]
     if request.methods or count <= MOST_CANDIDATES:
         return contenders, []
     others = [each for each in contenders if each.method != "best_subset"]
     return others, [Notice("method_skipped", f"best_subset was left out. {too_wide}")]
+
+
+def _made_dense(task: Task, context: Context) -> Task:
+    sample = task.problem.sample
+    cells = sample.design.n * sample.design.p
+    remedy = "Only ridge without `df` keeps data sparse. Ask for that, or use fewer columns."
+    context.limits.check("max_cells", cells, "rows × columns", remedy)
+    context.admit_cells(cells)
+    dense = replace(sample, design=sample.design.dense())
+    return replace(task, problem=replace(task.problem, sample=dense))
 
 
 def _admit(context: Context, task: Task, folding: Folding, contenders: list[Contender]) -> None:

@@ -88,7 +88,9 @@ def _admit(
     numbers += sum(sizes.get(part, 0) for part in set(request.include))
     runs = 1 + ("nested" in request.include) * (10 if folding.is_closed else fits)
     flops = runs * task.flops(lambdas=count, folds=fits)
-    flops += ("vif" in request.include) * inferring.flops(task, fits=count)
+    if "vif" in request.include:
+        inferring.require_factorisation(task)
+        flops += inferring.flops(task, fits=count)
     context.admit(flops=flops, answer_numbers=numbers)
     inferring.admit(request, task, context)
 

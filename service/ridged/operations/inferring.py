@@ -8,9 +8,12 @@ from ridged.compute import inference
 from ridged.compute.arrays import Floats
 from ridged.compute.inference import Estimate, Posterior
 from ridged.compute.problem import LEAST_SQUARES
+from ridged.compute.routes.iterative import WHY_ITERATIVE
 from ridged.compute.solution import Solution
 from ridged.compute.solver import Solver, undetermined
+from ridged.compute.sparse import SparseDesign
 from ridged.compute.splits import WHOLE
+from ridged.errors import InvalidRequest
 from ridged.notices import Notice
 from ridged.operations.context import Context
 from ridged.operations.task import Task
@@ -26,12 +29,26 @@ NO_CURVATURE = "The classes are so nearly separated that rounding hides the vari
 
 def admit(request: FitRequest | CvRequest, task: Task, context: Context) -> None:
     if "inference" in request.include:
+        require_factorisation(task)
         context.admit(
             flops=flops(task, fits=1),
             answer_numbers=_size(task) if request.save else 3 * task.outputs * len(task.names),
             remedy="Leave out `inference`, or use fewer features.",
         )
         context.admit_cells(_size(task) // 2)
+
+
+def is_iterative(task: Task) -> bool:
+    return isinstance(task.problem.sample.design, SparseDesign)
+
+
+def require_factorisation(task: Task) -> None:
+    if is_iterative(task):
+        raise InvalidRequest(
+            f"{WHY_ITERATIVE}, without the factorisation that `inference` and `vif` need. "
+            "Leave them out, or use fewer columns or levels.",
+            "/include",
+        )
 
 
 def flops(task: Task, *, fits: int) -> float:
@@ -53,7 +70,7 @@ def inferred(
     if request is None:
         return {}, []
     asked = "inference" in request.include
-    if not (asked or (request.save and _size(task) <= KEPT_UNASKED)):
+    if not (asked or (request.save and _size(task) <= KEPT_UNASKED and not is_iterative(task))):
         return {}, []
     found = inference.estimate(solver.route, solution, lambdas)
     active, intercept = solver.route.scalings[WHOLE].active, task.problem.intercept

@@ -23,7 +23,8 @@ def run(request: PathRequest, context: Context) -> PathAnswer:
     """
     lambdas, task = asked_lambdas(request, context), Task.of(request, context)
     count = AUTOMATIC_COUNT if lambdas is None else len(lambdas)
-    vif = "vif" in request.include
+    if vif := "vif" in request.include:
+        inferring.require_factorisation(task)
     context.admit(
         flops=task.flops(lambdas=count) + vif * inferring.flops(task, fits=count),
         answer_numbers=path_numbers(task, count) + vif * count * len(task.names),

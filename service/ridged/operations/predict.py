@@ -32,7 +32,9 @@ def predict(request: PredictRequest | PredictQuery, context: Context) -> Predict
     observations = model.intake.observe(frame, data, scored=False)
     if explain := "contributions" in request.include:
         context.admit(
-            flops=0, answer_numbers=len(observations.rows) * model.document.coefficients.size
+            flops=0,
+            answer_numbers=len(observations.rows) * model.document.coefficients.size,
+            remedy="Send fewer rows at a time, or leave out `contributions`.",
         )
     selection, about_rows = model.intake.select(observations, observations.rows, context)
     predictor = model.predictor(selection.design)

@@ -28,7 +28,11 @@ def run(request: StandardizeRequest, context: Context) -> StandardizeAnswer:
     n, p = len(observations.rows), len(encoding.features)
     context.admit_cells(n * p)
     correlate = "correlations" in request.include
-    context.admit(flops=n * p * (p if correlate else 1), answer_numbers=p * (n + 2 + p * correlate))
+    context.admit(
+        flops=n * p * (p if correlate else 1),
+        answer_numbers=p * (n + 2 + p * correlate),
+        remedy="Send fewer rows, columns or levels. /v1/fit answers `means` and `scales` too.",
+    )
     selection = Selection.of(observations, rows, encoding, request.missing)
 
     weights, total = selection.weights, selection.weights.sum()
