@@ -95,3 +95,11 @@ def test_the_learning_curve_is_drawn(client):
     request = request_for("gaussian") | {"sample_sizes": [10, 20, 40]}
     shown = texts(picture(client, "studies/learning-curve", request).text)
     assert {"Held out", "Training", "10", "20", "40"} <= set(shown)
+
+
+def test_with_a_lambda_for_each_target_the_curve_marks_those(client):
+    x = np.arange(20.0)
+    data = {"columns": {"x": x, "exact": 2 * x, "noise": (-1) ** x}, "target": ["exact", "noise"]}
+    request = {"data": data, "family": "mgaussian", "lambda_per_target": True, "lambdas": [900, 1]}
+    marks = [text for text in texts(picture(client, "cv", request).text) if "λ =" in text]
+    assert marks == ["exact: λ = 1", "noise: λ = 900"]

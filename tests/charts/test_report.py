@@ -166,3 +166,11 @@ def test_ragged_diagnostics_are_refused(client):
 
 def test_an_unknown_model_has_no_report(client):
     problem_of(client.get("/v1/models/nothing/report"), 404)
+
+
+def test_a_warning_about_many_columns_is_one_line(api):
+    X = np.column_stack([np.arange(9) / 2, np.ones((9, 30))])
+    ref = api.fit({"X": X, "y": np.arange(9) % 4}, 1, save=True)["model"]["id"]
+    (line,) = (text for text in Page(api.client, ref).texts if "is constant" in text)
+    assert line.startswith('"x1"')
+    assert line.endswith("Likewise x2, x3, x4, x5, x6, x7, x8, x9 and 21 more.")

@@ -47,7 +47,7 @@ def _histogram(part: Residuals, scale: str) -> Spec:
     y["axis"]["labelExpr"] = "format(datum.value, '~%')"
     bins = mark("rect", color=BLUE, opacity=0.75, stroke="white", strokeWidth=0.5)
     bars = layer(rows, bins, x=x, x2={"field": "x2"}, y=y, y2={"datum": 0})
-    return {"title": heading(f"Distribution{_of(part)}", "Of all residuals"), "layer": [bars]}
+    return {"title": heading("Distribution", f"Of all residuals{_of(part)}"), "layer": [bars]}
 
 
 def _roc(classes: Sequence[ClassCurves]) -> Spec:

@@ -1,8 +1,10 @@
 """A model document as one HTML page. Any of it may have been written by a stranger."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from ridged.charts.grammar import Spec, finished
 from ridged.charts.rendering import SVG, rendered
 from ridged.charts.text import METRICS, counted, figure, shown
 from ridged.charts.validation import CvCurve, cv_curve
+from ridged.schemas.base import Warning
 from ridged.schemas.diagnostics import Diagnostics
 from ridged.schemas.document import Document
 from ridged.schemas.models import CategoricalInput, NumericInput
@@ -25,6 +28,7 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-a
 
 _MOST_ROWS = 50
 _MOST_LISTED = 8
+_MOST_ALIKE = 3
 _SIZE = (430, 350)  # small enough to be legible on a phone
 _FAMILIES = {
     "gaussian": "Ridge regression",
@@ -52,7 +56,7 @@ def page(model: Document) -> str:
     metrics = made.metrics if made else {}
     curve, tuning = _curve(metrics), []
     if curve:
-        tuning.append(cv_curve(curve))
+        tuning.append(cv_curve(curve, model))
     if found.trace:
         own = model.lambda_
         chosen = own if isinstance(own, float) and own >= 0 else None
@@ -63,6 +67,7 @@ def page(model: Document) -> str:
         model=model,
         made=made,
         kind=_FAMILIES[model.family],
+        warnings=_warnings(made.warnings if made else []),
         facts=_facts(model, curve),
         scores=_scores(metrics),
         inputs=[(column["name"], _values(column)) for column in model.inputs[:_MOST_ROWS]],
@@ -106,8 +111,9 @@ def _curve(metrics: dict[str, Any]) -> CvCurve | None:
     return None
 
 
-def _listed(values: list[str]) -> str:
-    more = f" and {len(values) - _MOST_LISTED:,} more" if len(values) > _MOST_LISTED else ""
+def _listed(values: list[str], unnamed: int = 0) -> str:
+    rest = max(len(values) - _MOST_LISTED, 0) + unnamed
+    more = f" and {rest:,} more" if rest else ""
     return ", ".join(shown(value, 60) for value in values[:_MOST_LISTED]) + more
 
 
@@ -134,6 +140,21 @@ def _facts(model: Document, curve: CvCurve | None) -> dict[str, str]:
             score = f"{figure(curve.mean[at], 4)} ± {figure(curve.standard_error[at], 2)}"
             facts[f"{METRICS[curve.measure]}, cross-validated"] = score
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def _warnings(warnings: Sequence[Warning]) -> list[tuple[str, str]]:
+    """Each code and message. Of a long run about one column after another, the first stands for
+    all, so that it does not bury the other codes."""
+    listed = []
+    for code, run in groupby(warnings, lambda warning: warning.code):
+        first, *others = run
+        if len(others) < _MOST_ALIKE or first.column is None:
+            listed += [(code, warning.message) for warning in (first, *others)]
+            continue
+        named = [other.column for other in others if other.column is not None]
+        unnamed = sum(other.count or 0 for other in others if other.column is None)
+        listed.append((code, f"{first.message} Likewise {_listed(named, unnamed)}."))
+    return listed
 
 
 def _scores(metrics: dict[str, Any]) -> dict[str, dict[str, str]]:

@@ -1,6 +1,7 @@
 """Held-out error against λ, and against the number of rows."""
 
-from typing import Self
+from itertools import cycle
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -11,6 +12,7 @@ from ridged.charts.grammar import (
     GREEN,
     ORANGE,
     PALE,
+    PALETTE,
     LogAxis,
     Spec,
     field,
@@ -21,7 +23,7 @@ from ridged.charts.grammar import (
     mark,
     records,
 )
-from ridged.charts.text import METRICS, figure
+from ridged.charts.text import METRICS, figure, shown
 from ridged.charts.thinning import some_lambdas
 from ridged.compute.arrays import Floats
 from ridged.compute.measures import MeasureName
@@ -30,6 +32,7 @@ from ridged.schemas.arrays import Vector
 from ridged.schemas.learning import LearningCurveAnswer
 
 _MOST_LAMBDAS = 50
+_MOST_TARGETS = 6
 
 
 class CvCurve(ErrorCurve):
@@ -50,29 +53,35 @@ class CvCurve(ErrorCurve):
 
 
 def of_cv(answer: CvAnswer) -> Spec:
-    return cv_curve(CvCurve.model_validate(answer.root))
+    return cv_curve(CvCurve.model_validate(answer.root), answer.root.model)
 
 
-def cv_curve(curve: CvCurve) -> Spec:
-    chosen = [curve.lambda_min, curve.lambda_1se]
-    some = some_lambdas(curve.lambdas, _MOST_LAMBDAS, chosen)
+def cv_curve(curve: CvCurve, model: Any) -> Spec:
+    chosen = [("Best", curve.lambda_min), ("Within 1 SE", curve.lambda_1se)]
+    notes, colours = ["The held-out mean, ± one standard error (SE)"], [ORANGE, GREEN]
+    if isinstance(model.lambda_, list):  # the mean curve's own choices were not used
+        each = zip(model.targets, model.lambda_, strict=False)
+        chosen = [(shown(name, 14), own) for name, own in each if own in curve.lambdas]
+        chosen, colours = chosen[:_MOST_TARGETS], PALETTE[1:]
+        notes.append("It averages the targets, and each chose its own λ.")
+    some = some_lambdas(curve.lambdas, _MOST_LAMBDAS, [penalty for _, penalty in chosen])
     axis = LogAxis(curve.lambdas[some])
     x, y = axis.encoding("Penalty λ"), linear("y", METRICS[curve.measure])
     xs, mean = axis.at(curve.lambdas[some]), curve.mean[some]
-    names = [f"Best: λ = {figure(chosen[0])}", f"Within 1 SE: λ = {figure(chosen[1])}"]
+    names = [f"{name}: λ = {figure(penalty)}" for name, penalty in chosen]
     rules = [
         layer(
             records(x=axis.at(penalty), series=name),
             mark("rule", strokeWidth=1.5, strokeDash=dashes),
             x=x,
-            color=keyed(names, [ORANGE, GREEN]),
+            color=keyed(names, colours, columns=2),
         )
-        for penalty, name, dashes in zip(chosen, names, ([1, 0], DASHED), strict=True)
+        for (_, penalty), name, dashes in zip(chosen, names, cycle(([1, 0], DASHED)))
     ]
     bars = _error_bars(xs, mean, curve.standard_error[some], x, y)
     line = mark("line", color=BLUE, strokeWidth=1.5, point={"color": BLUE, "size": 18})
     return {
-        "title": heading("Cross-validation", "The held-out mean, ± one standard error (SE)"),
+        "title": heading("Cross-validation", *notes),
         "layer": [bars, *rules, layer(records(x=xs, y=mean), line, x=x, y=y)],
     }
 
