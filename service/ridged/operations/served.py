@@ -25,6 +25,7 @@ from ridged.store.home import needing_room
 from ridged.store.records import ModelRef
 from ridged.tables.files import read_file
 from ridged.tables.frames import Frame, StoredFrame
+from ridged.tables.spelling import are_verbatim
 from ridged.tables.stored import open_table
 from ridged.tables.targets import Quantities, Target
 
@@ -81,7 +82,7 @@ class Served:
     ) -> tuple[dict[str, Any], list[Notice]]:
         document = self.document
         if not (kept := document.uncertainty):
-            raise InvalidRequest(_NO_UNCERTAINTY, "/include")
+            raise InvalidRequest(_ITERATIVE if document.df is None else _NO_UNCERTAINTY, "/include")
         context.admit_cells(kept.axes.size)
         context.admit(
             flops=2.0 * design.n * kept.axes.size,
@@ -107,7 +108,12 @@ class Served:
         made = self.document.provenance
         if options.missing_markers is None and made and made.read_as:
             options = replace(options, missing_markers=made.read_as.missing_markers)
-        types = {column["name"]: column["type"] for column in self.document.inputs}
+        types = {
+            own["name"]: own["type"]
+            if own["type"] == "numeric" or are_verbatim(own["levels"])
+            else None
+            for own in self.document.inputs
+        }
         with needing_room():
             (folder := source.with_name("table")).mkdir()
             reading = read_file(
@@ -125,6 +131,10 @@ _NO_DECISION = Decision()
 _NO_UNCERTAINTY = (
     f"This model lacks what intervals need, which is kept unasked up to {KEPT_UNASKED:,} numbers. "
     'Fit and save it again with "include": ["inference"]. If that is undefined, a warning says why.'
+)
+_ITERATIVE = (
+    "This model was solved iteratively, so it has no intervals. Fit fewer columns or levels, or "
+    "judge its errors by the out-of-fold `predictions` of /v1/cv."
 )
 _UNBOUNDED = (
     "An interval is too wide for 64-bit floats: a row is extreme, or the fit left almost no "

@@ -99,8 +99,9 @@ class MethodResult(Answer):
     """Null for `best_subset`, and 0 for `least_squares`."""
     size: int | None
     """Null except for `best_subset`."""
-    df: float
-    """Effective degrees of freedom. For `lasso` and `best_subset`, the nonzero coefficients."""
+    df: float | None
+    """Effective degrees of freedom. For `lasso` and `best_subset`, the nonzero coefficients.
+    Null when ridge is solved iteratively."""
     intercept: float
     coefficients: Vector
     """In the units of the data."""
