@@ -45,6 +45,7 @@ class Settings(BaseSettings, Limits):
     log_requests: bool = True
     database_url: str | None = Field(None, repr=False)
     blob_url: str | None = Field(None, repr=False)
+    blob_cache_bytes: NonNegativeInt = 2**34
     api_keys: Annotated[dict[str, str], NoDecode] = Field({}, repr=False)  # each key's owner
     allowed_hosts: Annotated[list[str], NoDecode] = []
     allow_unauthenticated: bool = False
@@ -73,7 +74,8 @@ class Settings(BaseSettings, Limits):
     def location(self) -> "Location":
         from ridged.store.records import Location
 
-        return Location(str(self.home.expanduser().resolve()), self.database_url, self.blob_url)
+        home = str(self.home.expanduser().resolve())
+        return Location(home, self.database_url, self.blob_url, self.blob_cache_bytes)
 
 
 @app.command()
@@ -180,25 +182,27 @@ def _start(settings: Settings) -> "Location":
     from ridged.store import Store
 
     logs.configure()
-    with _reported("RIDGED_HOME"), closing(Store(settings.location())) as store:
+    with _reported(), closing(Store(settings.location())) as store:
         try:
             store.start()
-        except (RidgedError, OSError):
+        except RidgedError:
             raise
+        except OSError as error:
+            raise typer.BadParameter(str(error), param_hint="RIDGED_HOME") from None
         except Exception as error:  # a driver's message may quote the URL, password and all
             raise typer.BadParameter(
                 f"The store cannot be opened ({type(error).__name__}). Check RIDGED_HOME, "
-                "RIDGED_DATABASE_URL and RIDGED_BLOB_URL, and that the driver is installed."
+                "RIDGED_BLOB_URL and RIDGED_DATABASE_URL, whose user must be able to create tables."
             ) from None
     return store.location
 
 
 @contextmanager
-def _reported(setting: str | None = None) -> Iterator[None]:
+def _reported() -> Iterator[None]:
     try:
         yield
     except (RidgedError, OSError) as error:
-        raise typer.BadParameter(str(error), param_hint=setting) from None
+        raise typer.BadParameter(str(error)) from None
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,18 +1,25 @@
 """Datasets, models and jobs, in SQL and blobs."""
 
 import sys
-from contextlib import AbstractContextManager
-from functools import cached_property
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
-from ridged.store import migrations
-from ridged.store.blobs import Bucket, Folder
+from ridged.store import migrations, pairing
+from ridged.store.blobs import Blobs, Folder
+from ridged.store.bucket import Bucket
+from ridged.store.copies import Copies
 from ridged.store.database import Database
 from ridged.store.datasets import Datasets
 from ridged.store.home import Home
 from ridged.store.jobs import Jobs
 from ridged.store.models import Models
+from ridged.store.postgres import Postgres
 from ridged.store.records import Dataset, Idempotency, Location, ModelRef
+from ridged.store.schema import identity
+from ridged.store.sqlite import Sqlite
+
+_STARTING = "ridged starts"  # a lock's name, which no owner can have
 
 
 class Store:
@@ -22,21 +29,36 @@ class Store:
         """`quota` is the bytes that one owner may keep."""
         self.location, self._quota = location, quota
         self._home = Home(location.home)
+        self._copies = Copies(self._home.copies, location.blob_cache_bytes)
 
     def start(self) -> None:
         """Create the store or bring it up to date, and clear away what a crash left."""
         self._home.create()
         with self._home.alone():
-            self._database.write(migrations.make_current)
+            pair = partial(pairing.pair, blobs=self._blobs)
+            for step in (migrations.make_current, pairing.identify, pair):
+                self._database.write(step, lock=_STARTING)
             self._home.sweep()
             self.datasets.sweep()
             self._home.hold_reserve()
 
     def check(self) -> None:
         """Raises unless the database answers, the blobs can be reached and the folder written."""
-        self.datasets.check()
+        pairing.check(self._database.read(identity.select())[0].id, self._blobs)
         with self.scratch() as folder:
             (folder / "probe").write_bytes(b"probe")
+
+    def tidy_copies(self) -> None:
+        """Remove the copies of datasets that were deleted elsewhere, and abandoned downloads."""
+        with suppress(BlockingIOError), self._home.alone(wait=False):
+            self._home.sweep()
+        for dataset_id in self.datasets.unrecorded(self._copies.ids()):
+            self._copies.drop(dataset_id)
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether a call may wait on a network, which an event loop must not."""
+        return bool(self.location.database_url or self.location.blob_url)
 
     def close(self) -> None:
         if "_database" in vars(self):
@@ -64,7 +86,7 @@ class Store:
         )
 
     def resolve_model(self, owner: str, ref: str) -> ModelRef:
-        """An id, `churn` (the live version) or `churn@3`. It is quick enough for an event loop."""
+        """An id, `churn` (the live version) or `churn@3`."""
         return self.models.resolve(owner, ref)
 
     def model_document(self, model_id: str) -> bytes:
@@ -72,9 +94,7 @@ class Store:
 
     @cached_property
     def datasets(self) -> Datasets:
-        url = self.location.blob_url
-        blobs = Bucket(self._home, url) if url else Folder(self._home)
-        return Datasets(self._database, blobs, self._home, self._quota)
+        return Datasets(self._database, self._blobs, self._home, self._quota)
 
     @cached_property
     def models(self) -> Models:
@@ -86,4 +106,10 @@ class Store:
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self.location.database_url, self._home.database)
+        url = self.location.database_url
+        return Postgres(url) if url else Sqlite(self._home.database)
+
+    @cached_property
+    def _blobs(self) -> Blobs:
+        url = self.location.blob_url
+        return Bucket(self._home, url, self._copies) if url else Folder(self._home)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from ridged.errors import RidgedError
+from ridged.store.blobs import LABEL
 from ridged.store.home import Home, sync
 from ridged.store.records import Location
 
@@ -58,6 +59,7 @@ def restore(location: Location, source: Path) -> None:
 def _snapshot(home: Home, copy: Home) -> None:
     """Tables never change, so links to their files are as good as copies."""
     copy.datasets.mkdir()
+    shutil.copy(home.datasets / LABEL, copy.datasets)
     with (
         closing(sqlite3.connect(home.database)) as live,
         closing(sqlite3.connect(copy.database, isolation_level=None)) as database,

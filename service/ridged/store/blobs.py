@@ -2,85 +2,58 @@
 
 import shutil
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
-
-import obstore.store
+from typing import Protocol
 
 from ridged.store.home import Home, sync
+from ridged.tables.stored import open_table
+from ridged.tables.table import Table
 
-# No lock reaches across machines, so only age tells a leftover from another server's upload.
-_LONGEST_UPLOAD = timedelta(days=1)
+LABEL = "store.id"  # beside the tables: the id of the database that lists them
+
+
+class Blobs(Protocol):
+    def put(self, key: str, source: Path) -> None:
+        """Take a scratch folder's files, for good."""
+
+    def open(self, key: str) -> Table:
+        """Raises `FileNotFoundError` if any of it is missing."""
+
+    def delete(self, key: str) -> None:
+        """Whoever has the table open keeps it until they are done."""
+
+    def settled(self) -> Iterable[str]:
+        """The keys that no other machine can still be about to record."""
+
+    def label(self) -> str | None: ...
+
+    def set_label(self, label: str) -> None: ...
 
 
 class Folder:
     """Tables on this machine's disk, which are mapped where they lie."""
 
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self._tables = home.datasets
 
     def put(self, key: str, source: Path) -> None:
-        """Take a scratch folder's files, for good."""
         sync(*source.iterdir(), source)
-        source.rename(self._home.datasets / key)
-        sync(self._home.datasets)
+        source.rename(self._tables / key)
+        sync(self._tables)
 
-    def local(self, key: str) -> Path:
-        return self._home.datasets / key
-
-    def delete(self, key: str) -> None:
-        """Whoever has the files mapped keeps them until they are done."""
-        shutil.rmtree(self._home.datasets / key, ignore_errors=True)
-
-    def check(self) -> None:
-        self._home.datasets.stat()
-
-    def settled(self) -> Iterable[str]:
-        """The keys that no other machine can still be about to record."""
-        return [folder.name for folder in self._home.datasets.iterdir()]
-
-
-class Bucket(Folder):
-    """Tables in an object store. The folder holds copies of those that were used here."""
-
-    def __init__(self, home: Home, url: str) -> None:
-        super().__init__(home)
-        self._objects = obstore.store.from_url(url)
-
-    def put(self, key: str, source: Path) -> None:
-        for file in source.iterdir():
-            self._objects.put(f"{key}/{file.name}", file)
-        super().put(key, source)
-
-    def local(self, key: str) -> Path:
-        folder = super().local(key)
-        if not folder.exists():
-            self._copy_here(key)
-        return folder
+    def open(self, key: str) -> Table:
+        return open_table(self._tables / key)
 
     def delete(self, key: str) -> None:
-        self._objects.delete(self._paths(key))
-        super().delete(key)
+        shutil.rmtree(self._tables / key, ignore_errors=True)
 
     def settled(self) -> Iterable[str]:
-        before = datetime.now(UTC) - _LONGEST_UPLOAD
-        old = (item for item in self._objects.list().collect() if item["last_modified"] < before)
-        return {item["path"].partition("/")[0] for item in old}
+        return [folder.name for folder in self._tables.iterdir()]
 
-    def check(self) -> None:
-        self._paths("probe")
+    def label(self) -> str | None:
+        file = self._tables / LABEL
+        return (file.exists() and file.read_text()) or None  # a crash may have left it empty
 
-    def _paths(self, key: str) -> list[str]:
-        return [item["path"] for item in self._objects.list(key).collect()]
-
-    def _copy_here(self, key: str) -> None:
-        with self._home.scratch() as scratch:
-            (copy := scratch / key).mkdir()
-            for path in self._paths(key):
-                with (copy / Path(path).name).open("wb") as file:
-                    file.writelines(self._objects.get(path))
-            try:
-                super().put(key, copy)
-            except OSError:
-                if not super().local(key).exists():  # or else another process was first
-                    raise
+    def set_label(self, label: str) -> None:
+        (self._tables / LABEL).write_text(label)
+        sync(self._tables / LABEL, self._tables)

@@ -4,13 +4,14 @@ The table is written before its row and deleted after it, so no row ever lacks i
 A crash in between leaves a table without a row, which `sweep` removes.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
 
-from ridged.errors import Conflict, NotFound, StorageFull, quoted
+from ridged.errors import Conflict, NotFound, NotReady, StorageFull, quoted
 from ridged.schemas.catalogue import PageQuery
 from ridged.schemas.datasets import (
     Conversion,
@@ -19,7 +20,7 @@ from ridged.schemas.datasets import (
     DatasetSummary,
     UploadedFile,
 )
-from ridged.store.blobs import Folder
+from ridged.store.blobs import Blobs
 from ridged.store.database import Database
 from ridged.store.examples import EXAMPLES, example
 from ridged.store.home import Home, needing_room
@@ -27,14 +28,15 @@ from ridged.store.quota import check_quota
 from ridged.store.records import Dataset, Idempotency, is_id, new_id
 from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import datasets
-from ridged.tables.stored import open_table, preview
+from ridged.tables.stored import preview
 
+_IDS_IN_A_QUERY = 500
 _IS_THE_ONE = (datasets.c.owner == sa.bindparam("owner")) & (datasets.c.id == sa.bindparam("id"))
 _ORIGIN = sa.select(datasets.c.sha256, datasets.c.read_as).where(_IS_THE_ONE)
 
 
 class Datasets:
-    def __init__(self, database: Database, blobs: Folder, home: Home, quota: int) -> None:
+    def __init__(self, database: Database, blobs: Blobs, home: Home, quota: int) -> None:
         self._database, self._blobs, self._home, self._quota = database, blobs, home, quota
 
     def add(
@@ -60,7 +62,10 @@ class Datasets:
         with needing_room(), self._home.unswept():
             try:
                 self._blobs.put(dataset_id, table)
-                return (kept := self._database.write(insert))
+                return (kept := self._database.write(insert, lock=owner))
+            except NotReady:  # the row may have been committed all the same; a sweep will see
+                kept = dataset_id
+                raise
             finally:
                 if kept != dataset_id:
                     self._blobs.delete(dataset_id)
@@ -75,7 +80,7 @@ class Datasets:
             return example(dataset_id)[1]
         sha256, read_as = self._origin(owner, dataset_id)
         try:
-            table = open_table(self._blobs.local(dataset_id))
+            table = self._blobs.open(dataset_id)
         except FileNotFoundError:
             self._origin(owner, dataset_id)  # deleted just now, or else the store is damaged
             raise
@@ -107,20 +112,24 @@ class Datasets:
         self._blobs.delete(dataset_id)
         self._home.hold_reserve()
 
-    def check(self) -> None:
-        self._database.read(sa.select(datasets.c.id).limit(1))
-        self._blobs.check()
-
     def sweep(self) -> None:
-        """Remove the tables that have no row. The caller is alone in the home."""
-        recorded = {row.id for row in self._database.read(sa.select(datasets.c.id))}
-        for key in self._blobs.settled():
-            if is_id("ds", key) and key not in recorded:
-                self._blobs.delete(key)
+        """Remove the tables that have no row. If they lie in the home, the caller is `alone`."""
+        for key in self.unrecorded(self._blobs.settled()):
+            self._blobs.delete(key)
+
+    def unrecorded(self, keys: Iterable[str]) -> set[str]:
+        """The ids among `keys` that no dataset has."""
+        ids, recorded = [key for key in keys if is_id("ds", key)], set[str]()
+        for start in range(0, len(ids), _IDS_IN_A_QUERY):
+            among = datasets.c.id.in_(ids[start : start + _IDS_IN_A_QUERY])
+            recorded |= {
+                row.id for row in self._database.read(sa.select(datasets.c.id).where(among))
+            }
+        return set(ids) - recorded
 
     def _delete_row(self, owner: str, dataset_id: str) -> None:
         deletion = datasets.delete().filter_by(owner=owner, id=_checked(dataset_id))
-        if not self._database.write(lambda connection: connection.execute(deletion).rowcount):
+        if not self._database.change(deletion):
             raise _no_dataset(dataset_id)
 
     def _find(self, owner: str, dataset_id: str) -> DatasetEntry:
@@ -132,7 +141,7 @@ class Datasets:
         raise _no_dataset(dataset_id)
 
     def _origin(self, owner: str, dataset_id: str) -> tuple[str, str]:
-        if row := self._database.look_up(_ORIGIN, owner=owner, id=_checked(dataset_id)):
+        if row := self._database.look_up(_ORIGIN, {"owner": owner, "id": _checked(dataset_id)}):
             return row[0], row[1]
         raise _no_dataset(dataset_id)
 

@@ -24,18 +24,19 @@ class Home:
         self.path = Path(path)
         self.database = self.path / "ridged.db"
         self.datasets = self.path / "datasets"
+        self.copies = self.path / "copies"
         self._scratch = self.path / "scratch"
         self._reserve = self.path / "reserve"
 
     def create(self) -> None:
         """A folder that was there keeps its permissions, so each thing in it is private too."""
-        for folder in (self.path, self.datasets, self._scratch):
+        for folder in (self.path, self.datasets, self.copies, self._scratch):
             folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
         sync(self.path.parent, self.path)
 
-    def alone(self) -> AbstractContextManager[None]:
+    def alone(self, *, wait: bool = True) -> AbstractContextManager[None]:
         """Wait until nothing is `unswept` and no other server is starting, and keep it so."""
-        return _locked(self._scratch, fcntl.LOCK_EX)
+        return _locked(self._scratch, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
 
     def unswept(self) -> AbstractContextManager[None]:
         """For a step that, halfway through, looks like a leftover to a server that is starting."""

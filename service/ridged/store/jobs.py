@@ -21,6 +21,7 @@ from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import job_bodies, jobs
 
 LEASE = timedelta(seconds=8)
+_POSTPONEMENT = timedelta(seconds=2)
 
 _IS_UNFINISHED = jobs.c.status.in_(["queued", "running"])
 _UNLEASED = {"lease": None, "leased_until": None}
@@ -57,7 +58,8 @@ class Jobs:
             )
             return job_id
 
-        return self.find(owner, self._database.write(insert))
+        self._database.check_fits(request)
+        return self.find(owner, self._database.write(insert, lock=owner))
 
     def added_before(self, owner: str, once: Idempotency | None) -> Job | None:
         with self._database.reading() as connection:
@@ -94,21 +96,21 @@ class Jobs:
 
     def cancel(self, owner: str, job_id: str) -> Job:
         which = _is_the_one(owner, job_id) & _IS_UNFINISHED
-        self._change(_ending(which, status="cancelled"))
+        self._database.change(_ending(which, status="cancelled"))
         return self.find(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:
-        if not self._change(jobs.delete().where(_is_the_one(owner, job_id))):
+        if not self._database.change(jobs.delete().where(_is_the_one(owner, job_id))):
             raise _no_job(job_id)
 
     def counts(self) -> dict[str, int]:
-        query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
-        return {row[0]: row[1] for row in self._database.read(query)}
+        query = sa.select(jobs.c.status, sa.func.count().label("jobs")).group_by(jobs.c.status)
+        return {row.status: row.jobs for row in self._database.read(query)}
 
     def expire(self, seconds: float) -> None:
         old = jobs.c.finished_at < datetime.now(UTC) - timedelta(seconds=seconds)
         if self._database.read(sa.select(jobs.c.id).where(old).limit(1)):
-            self._change(jobs.delete().where(old))
+            self._database.change(jobs.delete().where(old))
 
     def claim(self) -> Lease | None:
         """The oldest job that nobody runs."""
@@ -128,25 +130,30 @@ class Jobs:
                 return None
             return Lease(row.id, row.lease, row.owner, row.operation, row.attempts, row.size)
 
-        return self._database.write(take)
+        return self._database.write(take, lock=None)
 
     def renew(self, lease: Lease, progress: float) -> bool:
         """False if the job has ended, was cancelled, or is now another's."""
         renewal = jobs.update().where(_is_held(lease))
-        return self._change(renewal.values(leased_until=_lease_end(), progress=progress))
+        return self._database.change(renewal.values(leased_until=_lease_end(), progress=progress))
 
     def release(self, lease: Lease, *, counted: bool, error: RidgedError | None = None) -> None:
         """Put the job back in the queue, or fail it with `error`.
 
         The attempt is not `counted` if the job cannot be the reason for its end.
         """
-        attempts, held = lease.attempts - (not counted), _is_held(lease)
+        attempts = lease.attempts - (not counted)
         if error:
             reason = orjson.dumps(error.described()).decode()
-            self._change(_ending(held, status="failed", error=reason, attempts=attempts))
+            failure = _ending(_is_held(lease), status="failed", error=reason, attempts=attempts)
+            self._database.change(failure)
         else:
-            release = jobs.update().where(held).values(_UNLEASED)
-            self._change(release.values(status="queued", progress=0, attempts=attempts))
+            self._database.change(_requeuing(lease, attempts).values(_UNLEASED))
+
+    def postpone(self, lease: Lease) -> None:
+        """Put the job back uncounted, and let those behind it go first for a moment."""
+        waiting = {"lease": None, "leased_until": datetime.now(UTC) + _POSTPONEMENT}
+        self._database.change(_requeuing(lease, lease.attempts - 1).values(waiting))
 
     def succeed(self, lease: Lease, answer: bytes) -> None:
         """The request stays too, since it may say how the answer is to be drawn."""
@@ -158,14 +165,17 @@ class Jobs:
                 row = {"id": lease.job_id, "part": "answer", "body": answer}
                 connection.execute(job_bodies.insert(), row)
 
-        self._database.write(end)
-
-    def _change(self, statement: sa.Update | sa.Delete) -> bool:
-        return self._database.write(lambda connection: connection.execute(statement).rowcount > 0)
+        self._database.check_fits(answer)
+        self._database.write(end, lock=lease.owner)
 
 
 def _ending(which: sa.ColumnElement[bool], **outcome: Any) -> sa.Update:
     return jobs.update().where(which).values(**_UNLEASED, **outcome, finished_at=datetime.now(UTC))
+
+
+def _requeuing(lease: Lease, attempts: int) -> sa.Update:
+    held = jobs.update().where(_is_held(lease))
+    return held.values(status="queued", progress=0, attempts=attempts)
 
 
 def _check_backlog(connection: sa.Connection, owner: str, most: int) -> None:

@@ -1,6 +1,7 @@
 """Saved models: their documents, names and versions."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +13,8 @@ from ridged.store.quota import check_quota
 from ridged.store.records import Idempotency, ModelRef, new_id
 from ridged.store.rows import made_before, new_row, page_of, paged
 from ridged.store.schema import model_documents, model_names, models
+
+_LookUp = Callable[[sa.Select[Any], dict[str, Any]], Sequence[Any] | None]
 
 _REF = re.compile(rf"(?P<id>mod_\w+)|(?P<name>{NAME})(@(?P<version>\d{{1,9}}))?", re.ASCII)
 
@@ -52,27 +55,14 @@ class Models:
             connection.execute(model_documents.insert(), {"id": model_id, "document": document})
             return ModelRef(model_id, name, version)
 
-        return self._database.write(insert)
+        self._database.check_fits(document)
+        return self._database.write(insert, lock=owner)
 
     def resolve(self, owner: str, ref: str) -> ModelRef:
-        if not (parts := _REF.fullmatch(ref)):
-            raise NotFound(
-                f"{quoted(ref)} refers to no model. Give an id (mod_…), a name (churn), "
-                "or a name and a version (churn@3)."
-            )
-        model_id, name, version = parts.group("id", "name", "version")
-        query = _BY_ID if model_id else _BY_VERSION if version else _BY_NAME
-        number = version and int(version)
-        if row := self._database.look_up(
-            query, owner=owner, id=model_id, name=name, version=number
-        ):
-            return ModelRef(*row)
-        if version:
-            raise _no_version(self.resolve(owner, name), int(version))
-        raise _no_model(ref)
+        return _resolve(self._database.look_up, owner, ref)
 
     def document(self, model_id: str) -> bytes:
-        if row := self._database.look_up(_DOCUMENT, id=model_id):
+        if row := self._database.look_up(_DOCUMENT, {"id": model_id}):
             return bytes(row[0])
         raise _no_model(model_id)
 
@@ -83,34 +73,53 @@ class Models:
 
     def promote(self, owner: str, name: str, version: int) -> ModelEntry:
         def update(connection: sa.Connection) -> ModelEntry:
-            _lock_name(connection, owner, name)
-            model = self.resolve(owner, f"{name}@{version}")
+            model = _resolve(_within(connection), owner, f"{name}@{version}")
             connection.execute(_update_name(owner, name, live_version=version))
             entry = connection.execute(_ENTRIES.where(models.c.id == model.id)).one()
             return ModelEntry.model_validate(entry)
 
-        return self._database.write(update)
+        return self._database.write(update, lock=owner)
 
     def delete(self, owner: str, ref: str) -> None:
         """Delete one model. A bare name means its live version, as it does everywhere."""
 
         def delete(connection: sa.Connection) -> None:
-            model = self.resolve(owner, ref)
-            if model.name and _lock_name(connection, owner, model.name) == model.version:
+            model = _resolve(_within(connection), owner, ref)
+            if model.name and _live_version(connection, owner, model.name) == model.version:
                 _retire(connection, owner, model.name, model.version)
             connection.execute(models.delete().filter_by(id=model.id))
 
-        self._database.write(delete)
+        self._database.write(delete, lock=owner)
+
+
+def _resolve(look_up: _LookUp, owner: str, ref: str) -> ModelRef:
+    if not (parts := _REF.fullmatch(ref)):
+        raise NotFound(
+            f"{quoted(ref)} refers to no model. Give an id (mod_…), a name (churn), "
+            "or a name and a version (churn@3)."
+        )
+    model_id, name, version = parts.group("id", "name", "version")
+    query = _BY_ID if model_id else _BY_VERSION if version else _BY_NAME
+    number = version and int(version)
+    if row := look_up(query, {"owner": owner, "id": model_id, "name": name, "version": number}):
+        return ModelRef(*row)
+    if version:
+        raise _no_version(_resolve(look_up, owner, name), int(version))
+    raise _no_model(ref)
+
+
+def _within(connection: sa.Connection) -> _LookUp:
+    """Transactions that each waited for a second connection could use up the pool."""
+    return lambda query, parameters: connection.execute(query, parameters).first()
 
 
 def _update_name(owner: str, name: str, **values: Any) -> sa.Update:
     return model_names.update().filter_by(owner=owner, name=name).values(values)
 
 
-def _lock_name(connection: sa.Connection, owner: str, name: str) -> int | None:
-    """Hold off other changes to a name until the commit, and give its live version."""
+def _live_version(connection: sa.Connection, owner: str, name: str) -> int | None:
     query = sa.select(model_names.c.live_version).filter_by(owner=owner, name=name)
-    live: int | None = connection.scalar(query.with_for_update())
+    live: int | None = connection.scalar(query)
     return live
 
 

@@ -15,9 +15,7 @@ _USED = sa.select(sa.func.coalesce(sa.func.sum(_SIZES.c.size), 0))
 
 
 def check_quota(connection: sa.Connection, owner: str, more: int, quota: int) -> None:
-    """For a transaction that is about to add `more` bytes. The owner's others wait for it."""
-    if connection.dialect.name == "postgresql":  # SQLite has one writer at a time anyway
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(owner))))
+    """For a transaction that holds the owner's lock, and is about to add `more` bytes."""
     used = int(connection.execute(_USED, {"owner": owner}).scalar_one())
     if used + more > quota:
         raise QuotaExceeded(

@@ -2,8 +2,9 @@
 
 import re
 import secrets
+import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ridged.tables.table import Table
@@ -14,8 +15,9 @@ DEFAULT_OWNER = "local"  # of everything, on a service without keys
 @dataclass(frozen=True)
 class Location:
     home: str
-    database_url: str | None = None  # by default, SQLite under `home`
-    blob_url: str | None = None  # by default, a folder under `home`
+    database_url: str | None = field(default=None, repr=False)  # by default, SQLite under `home`
+    blob_url: str | None = field(default=None, repr=False)  # by default, a folder under `home`
+    blob_cache_bytes: int = sys.maxsize  # for copies of what is at `blob_url`
 
 
 class Idempotency(NamedTuple):

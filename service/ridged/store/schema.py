@@ -14,6 +14,9 @@ metadata = sa.MetaData(
     }
 )
 
+# Ids are in order of time only if compared by bytes. In Danish, "aa" follows "ff".
+_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
 
 class Moment(sa.TypeDecorator[datetime]):
     """A time in UTC. SQLite forgets the zone."""
@@ -30,7 +33,7 @@ def _record(name: str, *parts: Any) -> sa.Table:
     return sa.Table(
         name,
         metadata,
-        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("id", _ID, primary_key=True),
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("created_at", Moment, nullable=False),
         sa.Column("size", sa.BigInteger, nullable=False),  # bytes, towards the owner's quota
@@ -41,6 +44,14 @@ def _record(name: str, *parts: Any) -> sa.Table:
         *parts,
     )
 
+
+# One row; see `pairing`.
+identity = sa.Table(
+    "identity",
+    metadata,
+    sa.Column("id", _ID, primary_key=True),
+    sa.Column("paired", sa.Boolean, nullable=False),
+)
 
 datasets = _record(
     "datasets",
@@ -75,7 +86,7 @@ models = _record(
 model_documents = sa.Table(
     "model_documents",
     metadata,
-    sa.Column("id", sa.Text, sa.ForeignKey(models.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("id", _ID, sa.ForeignKey(models.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("document", sa.LargeBinary, nullable=False),
 )
 
@@ -95,7 +106,7 @@ jobs = _record(
 job_bodies = sa.Table(
     "job_bodies",
     metadata,
-    sa.Column("id", sa.Text, sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("id", _ID, sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("part", sa.Text, primary_key=True),  # "request" or "answer"
     sa.Column("body", sa.LargeBinary, nullable=False),
 )

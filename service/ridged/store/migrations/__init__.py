@@ -33,8 +33,8 @@ def make_current(connection: sa.Connection) -> None:
     elif (found := connection.scalar(_VERSION.select())) not in known:
         raise RidgedError(
             f"The store was written by a later release of ridged: its schema is {quoted(found)}, "
-            f'and this release knows up to "{known[-1]}". Upgrade ridged, or set RIDGED_HOME to '
-            "another folder."
+            f'and this release knows up to "{known[-1]}". Upgrade ridged, or use another '
+            "RIDGED_HOME or database."
         )
     elif found != known[-1]:
         upgrade(connection)

@@ -8,8 +8,15 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
+    op.create_table(
+        "identity",
+        sa.Column("id", _ID, primary_key=True),
+        sa.Column("paired", sa.Boolean, nullable=False),
+    )
     _create_records(
         "datasets",
         sa.Column("file_name", sa.Text),
@@ -37,7 +44,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "model_documents",
-        sa.Column("id", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("id", _ID, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
         sa.Column("document", sa.LargeBinary, nullable=False),
     )
     _create_records(
@@ -54,7 +61,7 @@ def upgrade() -> None:
     op.create_index("ix_jobs_status_id", "jobs", ["status", "id"])
     op.create_table(
         "job_bodies",
-        sa.Column("id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("id", _ID, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
         sa.Column("part", sa.Text, primary_key=True),
         sa.Column("body", sa.LargeBinary, nullable=False),
     )
@@ -63,7 +70,7 @@ def upgrade() -> None:
 def _create_records(name: str, *parts: Any) -> None:
     op.create_table(
         name,
-        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("id", _ID, primary_key=True),
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("size", sa.BigInteger, nullable=False),
