@@ -2,8 +2,9 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from ridged.jobs import nursery
 from ridged.jobs.logs import log
@@ -12,6 +13,9 @@ from ridged.jobs.pool import Pool
 from ridged.jobs.runner import Runner
 from ridged.schemas.limits import Limits
 from ridged.store import Store
+
+_MINUTE, _HOUR = 60, 3600
+_SECONDS_BETWEEN_LOOKS_AT_COPIES = 5
 
 
 class Crew:
@@ -24,6 +28,13 @@ class Crew:
             name: Pool(size, limits, store.location, self.memory) for name, size in sizes.items()
         }
         self.runner = Runner(store.jobs, self.pools["jobs"], limits)
+        age = limits.max_job_age_seconds
+        self._chores: list[tuple[float, Callable[[], None]]] = [
+            (min(age, _MINUTE), partial(store.jobs.expire, age))
+        ]
+        if store.location.blob_url:
+            self._chores.append((_SECONDS_BETWEEN_LOOKS_AT_COPIES, store.tidy_copies))
+            self._chores.append((_HOUR, store.datasets.sweep))
 
     @asynccontextmanager
     async def at_work(self) -> AsyncIterator[None]:
@@ -31,7 +42,7 @@ class Crew:
         nursery.start()
         self.pools["calls"].fill()
         runs = [self.runner.run_jobs() for _ in range(self.pools["jobs"].size)]
-        chores = [self.memory.watch(), self.runner.expire_jobs()]
+        chores = [self.memory.watch(), *(_every(*chore) for chore in self._chores)]
         duties = [asyncio.create_task(duty) for duty in (*runs, *chores)]
         try:
             yield
@@ -41,6 +52,15 @@ class Crew:
             await asyncio.wait(duties)
             for pool in self.pools.values():
                 pool.close()
+
+
+async def _every(seconds: float, chore: Callable[[], None]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await asyncio.to_thread(chore)
+        except Exception:
+            log("store unreachable", failed=True)
 
 
 async def run_jobs_until_stopped(store: Store, limits: Limits, workers: int) -> None:
