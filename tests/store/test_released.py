@@ -5,13 +5,17 @@ To add one for a new format: python -m tests.store.test_released tests/store/rel
 
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from ridged.schemas.limits import Limits
 from tests.support import oracle
 from tests.support.calls import Api
+from tests.support.jobs import submit, until
 from tests.support.oracle import assert_close
 from tests.support.server import in_process
 from tests.support.tables import as_csv, by_hand, flats, roles
@@ -42,8 +46,17 @@ def write(folder):
                 "document": client.get(f"/v1/models/{name}").json(),
                 "predicted": api.call(f"models/{name}/predict", {"columns": table}),
             }
+        request = {"data": {"dataset": dataset["id"], **roles()}, "lambda": 2}
+        path = submit(client, "fit", request)
+        job = {
+            "entry": until(client, path, status="succeeded"),
+            "result": client.get(f"{path}/result").json(),
+        }
+    # Closing the last connection folds in the log, which killed workers may have left.
+    with closing(sqlite3.connect(folder / "home/ridged.db")) as database:
+        database.execute("VACUUM")
     (folder / "home/reserve").unlink()
-    told = {"table": table, "dataset": dataset, "models": models}
+    told = {"table": table, "dataset": dataset, "models": models, "job": job}
     (folder / "told.json").write_text(json.dumps(told))
 
 
@@ -51,7 +64,7 @@ def write(folder):
 def released(request, tmp_path_factory):
     """A service on a copy of the store, and what the release that wrote it told its caller."""
     home = shutil.copytree(request.param / "home", tmp_path_factory.mktemp("store") / "home")
-    with in_process(home) as client:
+    with in_process(home, Limits(max_job_age_seconds=1e10)) as client:
         yield Api(client), json.loads((request.param / "told.json").read_text())
 
 
@@ -76,6 +89,18 @@ def test_its_models_predict_as_they_did_and_can_be_imported(released, name):
         now = api.call(f"models/{ref}/predict", {"columns": told["table"]})
         assert_close(now[part], before[part], 1e-12)
     assert api.client.get(f"/v1/models/{name}").json()["id"] == document["id"]
+
+
+def test_its_job_has_its_result(released):
+    api, told = released
+    entry, result = told["job"].values()
+    path = f"/v1/jobs/{entry['id']}"
+    assert entry.items() <= api.client.get(path).json().items()
+    assert api.client.get(f"{path}/result").json() == result
+
+
+def test_no_store_is_missing():
+    assert [folder.name for folder in RELEASED][:1] == ["1"]
 
 
 if __name__ == "__main__":
