@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := $(UV) run --locked
+BACKENDS ?= $(CURDIR)/.tools/backends
 
-.PHONY: run test check openapi bench
+.PHONY: run test check openapi bench backends
 
 run: $(UV)
 	$(RUN) --no-dev ridged serve
@@ -24,6 +25,14 @@ openapi: $(UV)
 bench: $(UV) .tools/r/bin/Rscript .tools/mlserver/bin/mlserver
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
 		$(RUN) --group bench python -m benchmarks $(ARGS)
+
+# PostgreSQL and SeaweedFS, without which the tests of replicas skip.
+backends: $(BACKENDS)/bin/weed
+
+$(BACKENDS)/bin/weed:
+	@command -v micromamba > /dev/null || { echo "make backends needs micromamba."; exit 1; }
+	micromamba create --yes --quiet --prefix $(BACKENDS) --channel conda-forge \
+		'postgresql=18' 'seaweedfs=4.18'
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

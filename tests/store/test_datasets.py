@@ -6,28 +6,13 @@ import pytest
 
 from ridged.errors import NotFound
 from ridged.schemas.catalogue import PageQuery
-from ridged.store.examples import example
 from ridged.store.records import DEFAULT_OWNER as ME
 from ridged.store.records import Idempotency, new_id
-from ridged.tables.stored import NUMBERS, write_table
-from tests.support.kept import EXAMPLES, folders
-
-ENTRY, RENTS = example(EXAMPLES[0])
+from ridged.tables.stored import NUMBERS
+from tests.support.kept import EXAMPLES, LOCAL, add, assert_is_rents, folders
 
 
-def add(store, once=None):
-    with store.scratch() as scratch:
-        (folder := scratch / "table").mkdir()
-        write_table(RENTS.table, folder)
-        return store.datasets.add(ME, folder, ENTRY.file, ENTRY, once)
-
-
-def assert_is_rents(dataset):
-    np.testing.assert_array_equal(dataset.table.numbers, RENTS.table.numbers)
-    assert (dataset.table.texts, dataset.table.fields) == (RENTS.table.texts, RENTS.table.fields)
-    assert (dataset.sha256, dataset.read_as) == (RENTS.sha256, RENTS.read_as)
-
-
+@LOCAL
 def test_a_table_is_mapped_where_it_lies(store, home):
     dataset = store.open_dataset(ME, add(store))
     with (home / "datasets" / dataset.id / NUMBERS).open("r+b") as file:
@@ -35,10 +20,10 @@ def test_a_table_is_mapped_where_it_lies(store, home):
     assert dataset.table.numbers[0, 0] == -1
 
 
-def test_a_table_in_use_outlives_its_deletion(store, new_store, home):
-    dataset = new_store().open_dataset(ME, add(store))
+def test_a_table_in_use_outlives_its_deletion(store, started, tables):
+    dataset = started().open_dataset(ME, add(store))
     store.datasets.delete(ME, dataset.id)
-    assert folders(home) == []
+    assert tables() == []
     assert_is_rents(dataset)
 
 
@@ -50,12 +35,13 @@ def test_another_owner_sees_only_the_examples(store):
     assert [item.id for item in store.datasets.page("other", PageQuery()).items] == EXAMPLES
 
 
-def test_rivals_with_one_key_leave_one_table(store, home):
+def test_rivals_with_one_key_leave_one_table(store, tables):
     with ThreadPoolExecutor(4) as threads:
         ids = set(threads.map(add, [store] * 4, [Idempotency("key", "digest")] * 4))
-    assert folders(home) == list(ids)
+    assert tables() == list(ids)
 
 
+@LOCAL
 def test_a_start_sweeps_only_what_is_left_over(store, new_store, home):
     kept = add(store)
     shutil.copytree(home / "datasets" / kept, home / "datasets" / new_id("ds"))
@@ -76,13 +62,12 @@ def test_starting_servers_spare_uploads_in_progress(store, new_store):
         assert_is_rents(store.open_dataset(ME, upload.result()))
 
 
-def test_tables_can_lie_in_an_object_store(new_store, home, tmp_path):
+@LOCAL
+def test_a_shared_folder_can_stand_in_for_a_bucket(started, home, tmp_path):
     (bucket := tmp_path / "bucket").mkdir()
-    store = new_store(blob_url=bucket.as_uri())
-    store.start()
+    store = started(blob_url=bucket.as_uri())
     dataset_id = add(store)
-    shutil.rmtree(home / "datasets" / dataset_id)  # as on another machine
-    store.start()
+    shutil.rmtree(home / "copies" / dataset_id)  # as on another machine
     assert_is_rents(store.open_dataset(ME, dataset_id))
     store.datasets.delete(ME, dataset_id)
-    assert not any(path.is_file() for path in bucket.rglob("*"))
+    assert not list(bucket.glob("*/*"))

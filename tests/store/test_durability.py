@@ -14,7 +14,16 @@ import pytest
 from ridged.errors import StorageFull
 from ridged.store.records import DEFAULT_OWNER
 from tests.support.calls import problem_of
-from tests.support.kept import CSV, digits_csv, folders, post_file, save, upload, uploaded_ids
+from tests.support.kept import (
+    CSV,
+    LOCAL,
+    digits_csv,
+    folders,
+    post_file,
+    save,
+    upload,
+    uploaded_ids,
+)
 from tests.support.server import eventually, live_server, workers_of
 
 
@@ -61,6 +70,7 @@ def files_limited(process, size):
         process.rlimit(psutil.RLIMIT_FSIZE, before)
 
 
+@LOCAL
 def test_what_was_acknowledged_survives_a_kill(home, new_store):
     acknowledged = []
 
@@ -153,6 +163,7 @@ def test_a_disk_that_is_really_full_can_be_freed(tmp_path):
         upload(client)
 
 
+@LOCAL
 def test_no_room_for_a_model_uses_up_no_version(store):
     with files_limited(psutil.Process(), 2**22), pytest.raises(StorageFull):
         save(store, "churn", padding="x" * 2**23)

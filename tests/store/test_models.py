@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ridged.errors import Conflict, NotFound
+from ridged.errors import Conflict, NotFound, QuotaExceeded, RidgedError
 from ridged.schemas.catalogue import ModelQuery
 from ridged.store.records import DEFAULT_OWNER as ME
 from ridged.store.records import Idempotency
@@ -76,6 +76,34 @@ def test_one_key_saves_one_model(store, new_store):
         save(store, "churn", once=Idempotency("key", "another digest"))
     assert count(store) == 1
     assert save(store, "churn").version == 2
+
+
+def outcomes(*calls):
+    """Of calls made at once: the class of each one's error, or None."""
+    with ThreadPoolExecutor(len(calls)) as threads:
+        errors = [each.exception() for each in [threads.submit(*call) for call in calls]]
+    assert all(error is None or isinstance(error, RidgedError) for error in errors), errors
+    return [error and type(error) for error in errors]
+
+
+def test_rivals_cannot_pass_the_quota_together(store, new_store):
+    rivals = [new_store(quota=3 * len(b"{}")) for _ in range(8)]
+    assert outcomes(*[(save, own) for own in rivals]).count(QuotaExceeded) == 5
+    assert count(store) == 3
+
+
+def test_a_version_is_either_promoted_or_deleted(store, new_store):
+    other = new_store()
+    for name in "abcdefghij":
+        save(store, name), save(store, name)
+        ends = outcomes((store.models.promote, ME, name, 2), (other.models.delete, ME, f"{name}@2"))
+        live = store.resolve_model(ME, name).version
+        assert (ends, live) in (([None, Conflict], 2), ([NotFound, None], 1))
+
+
+def test_more_rivals_than_connections_delete_a_model_once(store):
+    deletion = (store.models.delete, ME, save(store, "churn").id)
+    assert outcomes(*[deletion] * 30).count(NotFound) == 29
 
 
 def test_owners_share_nothing(store):

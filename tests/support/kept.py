@@ -2,11 +2,20 @@
 
 import numpy as np
 import orjson
+import pytest
 
+from ridged.store.blobs import LABEL
+from ridged.store.examples import example
 from ridged.store.records import DEFAULT_OWNER
+from ridged.tables.stored import write_table
 
 CSV = b"area,city,rent\n40,Oslo,900\n55.5,Bergen,1100\n,Oslo,1250\n70,Bergen,1400\n"
 EXAMPLES = ["ds_example_regression", "ds_example_classification"]
+ENTRY, RENTS = example(EXAMPLES[0])
+
+# For a test of the store that is about only one of its back ends.
+LOCAL = pytest.mark.parametrize("urls", ["local"], indirect=True)
+REMOTE = pytest.mark.parametrize("urls", ["remote"], indirect=True)
 
 
 def digits_csv(rows, columns=10):
@@ -44,6 +53,24 @@ def save(store, name=None, *, owner=DEFAULT_OWNER, promote=False, once=None, **d
     return store.save_model(owner, orjson.dumps(document), **options)
 
 
+def add(store, once=None):
+    with store.scratch() as scratch:
+        (folder := scratch / "table").mkdir()
+        write_table(RENTS.table, folder)
+        return store.datasets.add(DEFAULT_OWNER, folder, ENTRY.file, ENTRY, once)
+
+
+def assert_is_rents(dataset):
+    np.testing.assert_array_equal(dataset.table.numbers, RENTS.table.numbers)
+    assert (dataset.table.texts, dataset.table.fields) == (RENTS.table.texts, RENTS.table.fields)
+    assert (dataset.sha256, dataset.read_as) == (RENTS.sha256, RENTS.read_as)
+
+
 def folders(home):
     """The names of the tables and of the scratch folders."""
-    return sorted(path.name for kind in ("datasets", "scratch") for path in (home / kind).iterdir())
+    paths = [path for kind in ("datasets", "scratch") for path in (home / kind).iterdir()]
+    return sorted(path.name for path in paths if path.name != LABEL)
+
+
+def copies(home):
+    return sorted(path.name for path in (home / "copies").iterdir())

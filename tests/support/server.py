@@ -35,6 +35,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def workers_of(server):
     """They are forked by a child of the server."""
     children = psutil.Process(server.pid).children()
@@ -64,11 +69,10 @@ def live_server(*arguments, launcher=(), log=subprocess.DEVNULL, **settings):
 
         def listening():
             assert process.poll() is None, "the server exited"
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
+            return is_listening(port)
 
         try:
-            eventually(listening)
+            eventually(listening, 120)
             yield process, client
         finally:
             process.terminate()
