@@ -3,10 +3,10 @@ RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
 ENV UV_PROJECT_ENVIRONMENT=/opt/ridged UV_COMPILE_BYTECODE=1
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-dev --no-install-project
+RUN uv sync --locked --no-dev --extra postgres --no-install-project
 COPY README.md ./
 COPY service service
-RUN uv sync --locked --no-dev --no-editable
+RUN uv sync --locked --no-dev --extra postgres --no-editable
 
 FROM python:3.11-slim
 COPY --from=build /opt/ridged /opt/ridged
