@@ -24,7 +24,7 @@ router = APIRouter(
     prefix="/v1/datasets",
     tags=["Datasets"],
     dependencies=[STRICT_QUERY],
-    responses=problems.documented(403, 422),
+    responses=problems.documented(403, 422, 503),
 )
 
 _RENTS = """\

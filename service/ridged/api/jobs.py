@@ -25,7 +25,7 @@ router = APIRouter(
     prefix="/v1/jobs",
     tags=["Jobs"],
     dependencies=[STRICT_QUERY],
-    responses=problems.documented(403, 422),
+    responses=problems.documented(403, 422, 503),
 )
 
 JobId = Annotated[str, Path(description="The id that submitting gave.")]

@@ -29,7 +29,7 @@ router = APIRouter(
     prefix="/v1/models",
     tags=["Models"],
     dependencies=[STRICT_QUERY],
-    responses=problems.documented(403, 422),
+    responses=problems.documented(403, 422, 503),
 )
 
 Ref = Annotated[

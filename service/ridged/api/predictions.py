@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from ridged.api import problems
 from ridged.api.bodies import json_chunks, media_type
@@ -35,15 +36,19 @@ async def on_json(request: Request, name: str, ref: str, owner: str) -> Reply:
     arguments = {"ref": ref, "accept": accepted(request, operation.renderers)}
     if sum(map(len, chunks)) <= _SMALL_BYTES and b'"dataset"' not in (body := b"".join(chunks)):
         state = request.scope["state"]
+        context = Context(state["small"], state["store"], owner, None, arguments)
         try:
-            return operation(body, Context(state["small"], state["store"], owner, None, arguments))
+            if context.store.is_remote:
+                return await run_in_threadpool(operation, body, context)
+            return operation(body, context)
         except TooLarge:
             pass
     return await ask_worker(request, Call(name, arguments, owner=owner), chunks)
 
 
 async def _on_file(request: Request, name: str, ref: str, owner: str, query: BaseModel) -> Response:
-    library.find(request.state.store, owner, ref)  # before a large file is received in vain
+    # Before a large file is received in vain.
+    await run_in_threadpool(library.find, request.state.store, owner, ref)
     accept = accepted(request, ON_A_MODEL[name].renderers)
     async with spooled(request) as spool:
         call = Call(name, {"ref": ref, "accept": accept, "file": str(spool.path)}, owner=owner)
