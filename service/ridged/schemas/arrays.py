@@ -23,6 +23,7 @@ _CELL = re.compile(r"`\$\[(\d+)\](?:\[(\d+)\])?`$")
 _decode_rows = msgspec.json.Decoder(list[list[float | None]]).decode
 
 _NUMBER = {"type": "number"}
+_NOT_FINITE = "Expected a finite number, or null for a missing value."
 _KINDS = {bool: "a boolean", int: "a number", float: "a number", str: "text"}
 
 
@@ -134,7 +135,7 @@ def _finite(values: list[float | None]) -> Floats:
     except OverflowError:
         pass
     row = next(row for row, value in enumerate(values) if value and abs(value) > 1.797e308)
-    raise refusal("Expected a finite number, or null for a missing value.", row)
+    raise refusal(_NOT_FINITE, row)
 
 
 def _records(rows: object) -> list[dict[str, Any]]:
@@ -163,11 +164,15 @@ def _column_lists(columns: object) -> dict[str, list[Any]]:
     return columns
 
 
-def _targets(values: object) -> Column | list[Column]:
+def _targets(values: object, info: ValidationInfo) -> Column | list[Column]:
     """One column, or from a matrix a column for each of its own."""
     if not (isinstance(values, list) and values and isinstance(values[0], list)):
         return column(values)
-    return [Numbers(own) for own in read_matrix(values, None).T]
+    matrix = read_matrix(values, info)
+    for row, place in np.argwhere(np.isnan(matrix)).tolist():
+        if values[row][place] is not None:  # an infinity, which was encoded as null
+            raise refusal(_NOT_FINITE, row, place)
+    return [Numbers(own) for own in matrix.T]
 
 
 def _values_or_names(value: object) -> Column | str | list[str]:
@@ -197,7 +202,7 @@ _ANY_CELL = _one_of("number", "boolean", "string", "null")
 Targets = Annotated[
     Column | list[Column],
     PlainValidator(_targets),
-    WithJsonSchema({"anyOf": [_array_of(_ANY_CELL), ROWS]}),
+    WithJsonSchema(_array_of({"anyOf": [*_ANY_CELL["anyOf"], ROWS["items"]]})),
 ]
 ValuesOrNames = Annotated[
     Column | str | list[str],

@@ -12,7 +12,8 @@ from ridged.errors import quoted
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 FIRST_FAULT = Field(fail_fast=True)  # a long list is not worth an error per item
-Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]  # the encoder writes no longer integer
+Seed = Count
 # What scikit-learn and glmnet call our fields.
 _OTHERS_NAMES = {
     "alpha": "lambda",
@@ -84,5 +85,5 @@ class Warning(Answer):
     code: str = Field(examples=["constant_feature"])
     message: str
     column: str | None = None
-    count: int | None = None
+    count: Count | None = None
     """How many rows, values or folds it concerns."""

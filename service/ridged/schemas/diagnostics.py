@@ -35,7 +35,7 @@ class TraceLine(_Part):
 class TraceBand(_Part):
     """The range of the coefficients that have no line."""
 
-    count: int = Field(ge=1)
+    count: int = Field(ge=1, lt=2**63)
     lower: Numbers
     upper: Numbers
 
@@ -61,6 +61,9 @@ class Trace(_Part):
 
 class Residuals(_Part):
     """Of one target, on the scale that was fitted."""
+
+    # A generated Python class cannot have a field of its own name.
+    model_config = ConfigDict(title="TargetResiduals")
 
     target: str | None
     fitted: Numbers

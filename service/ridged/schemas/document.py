@@ -1,9 +1,10 @@
 """A saved model: all that prediction needs, and how the model was made."""
 
+import sys
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, RootModel, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, RootModel, model_validator
 
 from ridged.schemas import models
 from ridged.schemas.answers import BY_FAMILY
@@ -19,6 +20,22 @@ from ridged.tables.spelling import spelled
 from ridged.tables.targets import Classes, Quantities, Target
 
 FORMAT_VERSION = 1
+
+
+def _storable(value: Any, *place: str | int) -> Any:
+    """JavaScript writes 1e20 as an integer, which is too long for the encoder."""
+    if isinstance(value, dict):
+        return {name: _storable(part, *place, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_storable(part, *place, index) for index, part in enumerate(value)]
+    if not isinstance(value, int | float):
+        return value
+    if abs(value) > sys.float_info.max:
+        raise refusal("Expected a finite number.", *place)
+    return float(value) if abs(value) >= 2**63 else value
+
+
+_AnyObject = Annotated[dict[str, Any], AfterValidator(_storable)]
 
 
 class Roles(Answer):
@@ -40,13 +57,13 @@ class Provenance(Answer):
     created_at: datetime
     service_version: str
     operation: str = Field(examples=["cv"])
-    request: dict[str, Any]
+    request: _AnyObject
     """With its defaults filled in, and without the rows."""
     data_sha256: str
     """Of the uploaded file, or of the values that were sent."""
     read_as: ReadAs | None
     """How the uploaded file was read."""
-    metrics: dict[str, Any]
+    metrics: _AnyObject
     """`training`, `test` and, for a cross-validated model, `cv`."""
     warnings: list[Warning]
 
@@ -87,7 +104,10 @@ class Document(models.LinearModel):
         self._check_basis()
         if self.encoding().features != self.features:
             raise refusal("These are not the features that `inputs` give.", "features")
+        self._check_outputs()
         self._check_shapes()
+        if (self.scales <= 0).any():
+            raise refusal("Expected positive numbers.", "scales")
         return self
 
     def encoding(self) -> Encoding:
@@ -112,13 +132,20 @@ class Document(models.LinearModel):
         if basis.kind == "legendre" and named != set(self._numeric()):
             raise refusal("Expected a domain for each numeric input, by name.", "basis", "domain")
 
+    def _check_outputs(self) -> None:
+        if not isinstance(target := self.target(), Classes):
+            if target.names and not _are_levels(target.names):
+                raise refusal("Expected each name once.", "targets")
+            return
+        labels = target.labels
+        if not (_are_levels(labels) and (len(labels) == 2 if target.binary else len(labels) > 1)):
+            raise refusal("Expected distinct labels: two, or for multinomial more.", "classes")
+        if not _are_of_one_kind(labels):
+            raise refusal("Expected labels of one kind: numbers, booleans or text.", "classes")
+
     def _check_shapes(self) -> None:
         target, p = self.target(), len(self.features)
         outputs = target.labels if isinstance(target, Classes) else target.names or []
-        if isinstance(target, Classes) and not (
-            _are_levels(outputs) and (len(outputs) == 2 if target.binary else len(outputs) > 1)
-        ):
-            raise refusal("Expected distinct labels: two, or for multinomial more.", "classes")
         rows = (len(outputs),) if isinstance(self, models.SeveralOutputs) else ()
         shapes = dict.fromkeys(("coefficients", "standardized_coefficients"), (*rows, p))
         shapes |= {"means": (p,), "scales": (p,)} | ({"intercepts": rows} if rows else {})
@@ -166,3 +193,9 @@ class ModelDocument(
 def _are_levels(levels: list[Any]) -> bool:
     filled = [spelled(level) for level in levels if level is not None]
     return bool(levels) and None not in levels[:-1] and len(set(filled)) == len(filled)
+
+
+def _are_of_one_kind(labels: list[Any]) -> bool:
+    """An integer may stand among floats if a float holds it."""
+    kinds = {float if type(each) is int and abs(each) <= 2**53 else type(each) for each in labels}
+    return len(kinds) == 1 or len(set(map(type, labels))) == 1

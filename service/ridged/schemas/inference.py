@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from ridged.compute.inference import Posterior
 from ridged.schemas.arrays import Grid, Vector
-from ridged.schemas.base import Answer, refusal
+from ridged.schemas.base import Answer, Count, refusal
 
 Level = Annotated[
     float, Field(gt=0, lt=1, description="The probability that an interval is meant to cover.")
@@ -74,7 +74,7 @@ class Uncertainty(Answer):
     residual_variance: Vector | None = None
     """For least squares, of each target."""
     residual_df: Vector | None = None
-    undetermined: int = Field(0, ge=0)
+    undetermined: Count = 0
     """How many combinations of the features the training rows said nothing about."""
 
     @model_validator(mode="after")

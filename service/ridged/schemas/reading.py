@@ -5,7 +5,7 @@ from typing import Annotated, Literal, cast, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ridged.errors import quoted
-from ridged.schemas.base import Answer, refusal
+from ridged.schemas.base import Answer, Count, refusal
 from ridged.tables.files import ReadOptions
 from ridged.tables.table import ColumnType
 
@@ -77,9 +77,9 @@ class ReadAs(Answer):
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
-    header_row: int | None = None
+    header_row: Count | None = None
     """The line that names the columns, from 1, or 0 if none does."""
-    footer_rows: int | None = None
+    footer_rows: Count | None = None
     """How many rows at the end were left out as notes or totals."""
     sheet: str | None = None
     day_first: bool | None = None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from ridged.compute.measures import FAMILY_MEASURES, Decision, Measure, MeasureName
 from ridged.compute.problem import LEAST_SQUARES, Family
@@ -23,7 +23,14 @@ from ridged.schemas.validation import KFold, Method, Validation
 from ridged.tables.selection import MissingPolicy
 from ridged.tables.targets import Transform
 
-Factor = Annotated[float, Field(ge=0, le=1e60)]
+
+def _not_minute(factor: float) -> float:
+    if 0 < factor < 1e-60:
+        raise refusal("Expected at least 1e-60, or 0 for no penalty.")
+    return factor
+
+
+Factor = Annotated[float, Field(ge=0, le=1e60), AfterValidator(_not_minute)]
 Penalty = Annotated[float, Field(ge=0, le=1e300)]
 Lambdas = Annotated[list[Penalty], Field(min_length=1), FIRST_FAULT]
 Penalties = Annotated[

@@ -8,6 +8,8 @@ from ridged.schemas.arrays import ValuesOrName, ValuesOrNames
 from ridged.schemas.base import Request, Seed
 from ridged.tables.columns import Column
 
+FoldCount = Annotated[int, Field(ge=2, lt=2**63)]
+
 
 class Method(Request):
     def row_fields(self) -> set[str]:
@@ -26,7 +28,7 @@ class KFold(Shuffled):
     """Shuffled folds, stratified for classes."""
 
     method: Literal["kfold"] = "kfold"
-    k: int = Field(10, ge=2)
+    k: FoldCount = 10
     """It falls to the number of rows when there are fewer."""
 
 
@@ -36,7 +38,7 @@ class GroupFolds(Shuffled):
     method: Literal["group"]
     groups: ValuesOrName = Field(examples=["customer"])
     """A label per row, or a column's name."""
-    k: int = Field(10, ge=2)
+    k: FoldCount = 10
     """It falls to the number of groups when there are fewer."""
 
 
@@ -62,7 +64,7 @@ class TimeSeries(Method):
     order: ValuesOrNames | None = Field(None, examples=[["date", "hour"]])
     """A number or a date per row, or the names of columns to sort by. Rows that tie stay together.
     The default is the order in which the rows are sent."""
-    k: int = Field(10, ge=2)
+    k: FoldCount = 10
     """It falls when there are too few distinct times."""
     gap: int = Field(0, ge=0, lt=2**31)
     """How many distinct times just before each stretch are not trained on."""

@@ -1,6 +1,7 @@
 """JSON bytes to a request model, and an answer model to JSON bytes."""
 
 import json
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,6 +17,8 @@ Model = TypeVar("Model", bound=BaseModel)
 # The way to the values that are left undecoded, for the `Features` type to read.
 _MATRICES: dict[str, Any] = {"data": {"X": None}, "test": {"X": None}}
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+# A stretch of whole strings and other text, which is kept, or a word that is no JSON number.
+_KEPT_OR_NOT_FINITE = re.compile(r'((?:"(?:[^"\\]++|\\.)*+"?|[^"NI]++)++)|NaN|Infinity', re.DOTALL)
 
 _MESSAGES = {
     "missing": "This field is required.",
@@ -53,8 +56,8 @@ def _document(text: str, limits: Limits) -> Any:
     except msgspec.DecodeError as error:
         # NaN and Infinity are not JSON, but encoders write them. Spelled as a number that is out
         # of range, they reach the validator, which points at them.
+        respelled = _KEPT_OR_NOT_FINITE.sub(lambda found: found[1] or "1e999", text)
         try:
-            respelled = text.replace("NaN", "1e999").replace("Infinity", "1e999")
             return _value(respelled, _MATRICES, 0, limits)
         except msgspec.DecodeError:
             raise error from None
