@@ -35,6 +35,13 @@ def test_the_committed_document_is_current():
     assert committed == DOCUMENT, "run make openapi"
 
 
+def test_a_request_states_its_defaults_only_in_words():
+    fields = DOCUMENT["components"]["schemas"]["CvRequest"]["properties"]
+    assert fields["select"]["description"].endswith('The default is `"min"`.')
+    assert not any("default" in field for field in fields.values())
+    assert '"default":' not in json.dumps(DOCUMENT["paths"])
+
+
 def test_every_operation_is_described():
     assert all(
         entry["description"] for item in DOCUMENT["paths"].values() for entry in item.values()

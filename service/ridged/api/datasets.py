@@ -8,8 +8,9 @@ from starlette.concurrency import run_in_threadpool
 
 from ridged.api import problems
 from ridged.api.bodies import media_type
+from ridged.api.openapi import file_body
 from ridged.api.parameters import STRICT_QUERY, IdempotencyKey, Owner, TheStore
-from ridged.api.uploads import Spool, file_body, spooled
+from ridged.api.uploads import Spool, spooled
 from ridged.api.workers import in_worker
 from ridged.errors import UnsupportedMediaType
 from ridged.jobs.frames import Call

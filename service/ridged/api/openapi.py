@@ -1,6 +1,7 @@
 """The parts of the OpenAPI document that FastAPI cannot infer, since it never parses a body."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from inspect import getdoc
 from typing import Any
 
@@ -14,20 +15,36 @@ from ridged.operations import Operation
 from ridged.schemas.examples import Examples
 
 _REFERENCE = "#/components/schemas/{model}"
+_FILE = {"type": "string", "format": "binary"}
 
 
 def json_body(model: type[BaseModel], examples: Examples) -> dict[str, Any]:
-    content = {
-        "schema": {"$ref": _REFERENCE.format(model=model.__name__)},
-        "examples": {name: {"summary": name, "value": value} for name, value in examples.items()},
-    }
-    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+    schema = {"$ref": _REFERENCE.format(model=model.__name__)}
+    return _body({"application/json": {"schema": schema, "examples": _named(examples)}})
+
+
+def file_body(csv_examples: dict[str, str]) -> dict[str, Any]:
+    """A raw file may have any media type. These two are the ones that client generators know."""
+    form = {"properties": {"file": _FILE}, "required": ["file"], "additionalProperties": False}
+    return _body(
+        {
+            "application/octet-stream": {"schema": _FILE, "examples": _named(csv_examples)},
+            "multipart/form-data": {"schema": {"type": "object", **form}},
+        }
+    )
+
+
+def _body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _named(examples: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: {"summary": name, "value": value} for name, value in examples.items()}
 
 
 def files(media_types: Iterable[str]) -> dict[int | str, dict[str, Any]]:
     """The response that comes in these types too."""
-    file = {"schema": {"type": "string", "format": "binary"}}
-    return {200: {"content": dict.fromkeys(media_types, file)}}
+    return {200: {"content": {media_type: {"schema": _FILE} for media_type in media_types}}}
 
 
 def described(name: str, operation: Operation) -> dict[str, Any]:
@@ -52,10 +69,22 @@ def add_schemas(app: FastAPI, models: Iterable[type[BaseModel]]) -> None:
             inputs = [(model, "validation") for model in models]
             _, schema = models_json_schema(inputs, ref_template=_REFERENCE)  # type: ignore[arg-type]
             generate()["components"]["schemas"].update(schema["$defs"])
+            _put_defaults_in_words(generate(), schema["$defs"].values())
             _add_keys(generate())
         return generate()
 
     app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _put_defaults_in_words(document: dict[str, Any], requests: Iterable[dict[str, Any]]) -> None:
+    """Generators misread `default`: openapi-typescript makes the field required, and
+    openapi-python-client sends it unasked or, if it is an object, drops the operation."""
+    entries = [entry for item in document["paths"].values() for entry in item.values()]
+    parameters = [each for entry in entries for each in entry.get("parameters", ())]
+    for field in [*parameters, *(f for r in requests for f in r.get("properties", {}).values())]:
+        if (default := field.get("schema", field).pop("default", None)) not in (None, []):
+            sentence = f"The default is `{json.dumps(default)}`."
+            field["description"] = f"{field.get('description', '')} {sentence}".lstrip()
 
 
 def _add_keys(document: dict[str, Any]) -> None:

@@ -9,9 +9,9 @@ from ridged.api import problems
 from ridged.api.bodies import json_chunks, media_type
 from ridged.api.models import Ref
 from ridged.api.negotiation import accepted
-from ridged.api.openapi import described
+from ridged.api.openapi import described, file_body
 from ridged.api.parameters import STRICT_QUERY, Owner
-from ridged.api.uploads import file_body, spooled
+from ridged.api.uploads import spooled
 from ridged.api.workers import ask_worker, in_worker, respond
 from ridged.errors import InvalidRequest, TooLarge, pointer
 from ridged.jobs.frames import Call
