@@ -13,7 +13,11 @@ from ridged.store.records import Location
 from tests.support.server import live_server
 
 DOCUMENT = create_app(Limits(), Location("")).openapi()
-SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
+# A request that is both invalid and too large may be refused for either reason.
+CHECKS = {"negative_data_rejection": {"expected-statuses": [400, 404, 405, 409, 413, 415, 422]}}
+SCHEMA = schemathesis.openapi.from_dict(
+    DOCUMENT, config=schemathesis.Config.from_dict({"checks": CHECKS})
+)
 EXAMPLES = [
     pytest.param(path, media_type, example["value"], id=name)
     for path, item in DOCUMENT["paths"].items()
