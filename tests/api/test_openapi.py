@@ -13,7 +13,11 @@ from ridged.store.records import Location
 from tests.support.server import live_server
 
 DOCUMENT = create_app(Limits(), Location("")).openapi()
-SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
+# A request that is both invalid and too large may be refused for either reason.
+CHECKS = {"negative_data_rejection": {"expected-statuses": [400, 404, 405, 409, 413, 415, 422]}}
+SCHEMA = schemathesis.openapi.from_dict(
+    DOCUMENT, config=schemathesis.Config.from_dict({"checks": CHECKS})
+)
 EXAMPLES = [
     pytest.param(path, media_type, example["value"], id=name)
     for path, item in DOCUMENT["paths"].items()
@@ -33,6 +37,13 @@ def address():
 def test_the_committed_document_is_current():
     committed = json.loads((Path(__file__).parents[2] / "openapi/openapi.json").read_text())
     assert committed == DOCUMENT, "run make openapi"
+
+
+def test_a_request_states_its_defaults_only_in_words():
+    fields = DOCUMENT["components"]["schemas"]["CvRequest"]["properties"]
+    assert fields["select"]["description"].endswith('The default is `"min"`.')
+    assert not any("default" in field for field in fields.values())
+    assert '"default":' not in json.dumps(DOCUMENT["paths"])
 
 
 def test_every_operation_is_described():

@@ -8,7 +8,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from fastapi import Request
 
@@ -111,16 +111,3 @@ def _check_encoding(request: Request, is_form: bool) -> None:
 def _abandon(file: BinaryIO) -> None:
     with suppress(OSError):  # closing tries once more to write what did not fit
         file.close()
-
-
-def file_body(csv_examples: dict[str, str]) -> dict[str, Any]:
-    """The OpenAPI description of a body that is `spooled`."""
-    file = {"type": "string", "format": "binary"}
-    form = {"properties": {"file": file}, "required": ["file"], "additionalProperties": False}
-    examples = {name: {"summary": name, "value": value} for name, value in csv_examples.items()}
-    content = {
-        "text/csv": {"examples": examples},  # any text will do; a binary schema would hide these
-        _FORM: {"schema": {"type": "object", **form}},
-        "application/octet-stream": {"schema": file},
-    }
-    return {"requestBody": {"required": True, "content": content}}

@@ -32,7 +32,8 @@ def as_table(answer: PredictAnswer, media_type: str, _request: object) -> Reply:
     else:
         about = predicted.model_dump(include={"model", "baseline", "warnings"})
         table = pa.table(
-            dict(columns),
+            [values for _, values in columns],
+            [name for name, _ in columns],  # two may be alike
             metadata={"ridged": orjson.dumps(about, option=orjson.OPT_SERIALIZE_NUMPY)},
         )
         start = pa.ipc.new_file if media_type == ARROW_FILE else pa.ipc.new_stream
