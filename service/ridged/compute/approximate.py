@@ -30,7 +30,10 @@ class Approximate:
     def __init__(self, problem: Problem, *, keep_errors: bool = False) -> None:
         self.solver: Solver = make_solver(problem)
         assert isinstance(self.solver, Logistic)
-        self._whole = self.solver.whole
+        self._whole = whole = self.solver.whole
+        assert isinstance(whole.objective, Objective)  # its design is never streamed
+        self._objective = whole.objective
+        self._rows = whole.objective.ordered(problem.sample, whole.rows)
         self._sample, self._keep_errors = problem.sample, keep_errors
 
     def curve(self, lambdas: Floats, measure: Measure) -> Curve:
@@ -49,13 +52,13 @@ class Approximate:
         return self._predictors(penalty, self._whole.points(np.array([penalty]))[0])
 
     def _predictors(self, penalty: float, point: Floats) -> Floats:
-        objective, predictors = self._whole.objective, np.empty(self._sample.y.shape)
+        objective, predictors = self._objective, np.empty(self._sample.y.shape)
         margins = (
             _left_out_margins(objective, penalty, point) if point.size else 0 * objective.offset
         )
         if not np.isfinite(margins).all():
             raise NotConverged(penalty)
-        predictors[..., self._whole.rows] = objective.predictors(margins)
+        predictors[..., self._rows] = objective.predictors(margins)
         return predictors
 
 

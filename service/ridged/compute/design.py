@@ -1,16 +1,19 @@
 """The feature matrix, behind the few ways in which solvers may read it."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.parallel import spread
 
 Result = TypeVar("Result")
+Beside = Sequence[NDArray[Any]]  # arrays whose last axis runs over a design's rows
 
 _BLOCK_CELLS = 100_000  # a block and what is made from it stay in cache
 _HELD_CELLS = 4_000_000
@@ -23,6 +26,10 @@ class Ranges(NamedTuple):
     lows: Floats
     highs: Floats
     missing: Floats  # how many values
+
+    def widened(self, other: "Ranges") -> "Ranges":
+        lows, highs = np.fmin(self.lows, other.lows), np.fmax(self.highs, other.highs)
+        return Ranges(lows, highs, self.missing + other.missing)
 
 
 class Design:
@@ -42,7 +49,7 @@ class Design:
     def ranges(self) -> Ranges:
         runs = slices(self.n, 5 * _BLOCK_CELLS // (self.p + 1))
         parts = spread(lambda run: _ranges(self._run(run)), runs, flops=200 * _BLOCK_CELLS)
-        return reduce(_widened, parts)
+        return reduce(Ranges.widened, parts)
 
     @cached_property
     def incomplete(self) -> Indices:
@@ -58,7 +65,20 @@ class Design:
         return assembled(len(rows), self.p, lambda some: self.rows(rows[some]))
 
     def dense(self) -> "Design":
+        """In memory, with every value stored."""
         return self
+
+    def derived(
+        self,
+        p: int,
+        make: Callable[..., Floats],
+        incomplete: Indices | None = None,
+        beside: Beside = (),
+    ) -> "Design":
+        """The design whose rows are `make(these rows' values, *their share of beside)`."""
+        return assembled(
+            self.n, p, lambda rows: make(self.rows(rows), *parts_of(beside, rows)), incomplete
+        )
 
     def _run(self, run: slice) -> Floats:
         return self._values[run]
@@ -67,35 +87,48 @@ class Design:
         """Some columns, to be read only."""
         return self._values[:, columns]
 
+    def map_some_columns(
+        self, function: Callable[[Floats], NDArray[Any]], columns: Indices
+    ) -> NDArray[Any]:
+        """`function(values)`, which has an entry for each column, a few whole columns at a time."""
+        runs = slices(len(columns), _HELD_CELLS // self.n) or [slice(0)]
+        return np.concatenate([function(self.columns(columns[run])) for run in runs])
+
     def rows_with_gaps(self) -> Mask:
-        blocks = self.map_rows(lambda _, own: np.isnan(own).any(axis=1), np.arange(self.n), width=1)
+        blocks = self.map_rows(lambda own: np.isnan(own).any(axis=1), np.arange(self.n), width=1)
         return np.concatenate(list(blocks))
 
     def count_outside(self, columns: Indices, lows: Floats, highs: Floats) -> Indices:
         """For some columns, how many values lie beyond the ends that are given for all."""
-        values = self.columns(columns)
-        return ((values < lows[columns]) | (values > highs[columns])).sum(axis=0)
+
+        def count(block: Floats) -> Indices:
+            values = block[:, columns]
+            return ((values < lows[columns]) | (values > highs[columns])).sum(axis=0)
+
+        return self.reduce_rows(count, operator.iadd, [np.arange(self.n)], width=1)[0]
 
     def map_rows(
-        self, function: Callable[[Indices, Floats], Result], rows: Indices, *, width: int
+        self, function: Callable[..., Result], rows: Indices, *, width: int, beside: Beside = ()
     ) -> Iterator[Result]:
-        """`function(rows, a copy of their values)` for each block of `rows`, in order.
+        """`function(a copy of its values, *its share of beside)` for each block of `rows`.
 
-        `width` is about how many multiplications the function spends on a value.
+        Results come in order. `width` is about how many multiplications the function spends on a
+        value. It may be sent to a cluster, so it reaches per-row arrays only through `beside`.
         """
-        return self._map(function, self._blocks(rows, width), width)
+        return self._map(function, self._blocks(rows, width), width, beside)
 
     def reduce_rows(
         self,
-        function: Callable[[Indices, Floats], Result],
+        function: Callable[..., Result],
         combine: Callable[[Result, Result], Result],
         groups: Sequence[Indices],
         *,
         width: int,
+        beside: Beside = (),
     ) -> list[Result]:
-        """One pass as in `map_rows`, with the results of each group's blocks combined."""
+        """One pass as in `map_rows`, with the results combined within each of disjoint groups."""
         blocks = [self._blocks(rows, width) for rows in groups]
-        results = self._map(function, [block for group in blocks for block in group], width)
+        results = self._map(function, [block for own in blocks for block in own], width, beside)
         return [reduce(combine, islice(results, len(group))) for group in blocks]
 
     def map_columns(
@@ -117,10 +150,12 @@ class Design:
         return [rows[run] for run in slices(len(rows), size)]
 
     def _map(
-        self, function: Callable[[Indices, Floats], Result], blocks: list[Indices], width: int
+        self, function: Callable[..., Result], blocks: list[Indices], width: int, beside: Beside
     ) -> Iterator[Result]:
         flops = 2.0 * max(map(len, blocks), default=0) * (self.p + 20) * (width + 20)
-        return spread(lambda rows: function(rows, self.rows(rows)), blocks, flops=flops)
+        return spread(
+            lambda rows: function(self.rows(rows), *parts_of(beside, rows)), blocks, flops=flops
+        )
 
 
 class _Assembled(Design):
@@ -131,9 +166,7 @@ class _Assembled(Design):
         return self._read(rows)
 
     def columns(self, columns: Indices | slice) -> Floats:
-        blocks = self.map_rows(
-            lambda _, block: block[:, columns].copy(), np.arange(self.n), width=1
-        )
+        blocks = self.map_rows(lambda block: block[:, columns].copy(), np.arange(self.n), width=1)
         return np.concatenate(list(blocks))
 
     def _run(self, run: slice) -> Floats:
@@ -153,6 +186,10 @@ def assembled(
     return design
 
 
+def parts_of(beside: Beside, rows: Indices) -> Beside:
+    return [values[..., rows] for values in beside]
+
+
 def _ranges(block: Floats) -> Ranges:
     if len(block) == 1:
         return Ranges(block[0], block[0], np.isnan(block[0]) + 0.0)
@@ -160,11 +197,6 @@ def _ranges(block: Floats) -> Ranges:
     if not np.isnan(highs).any():  # `maximum`, unlike `fmax`, keeps a NaN
         return Ranges(lows, highs, np.zeros(len(lows)))
     return Ranges(lows, _down_columns(np.fmax, block), np.isnan(block).sum(axis=0, dtype=float))
-
-
-def _widened(first: Ranges, second: Ranges) -> Ranges:
-    lows, highs = np.fmin(first.lows, second.lows), np.fmax(first.highs, second.highs)
-    return Ranges(lows, highs, first.missing + second.missing)
 
 
 def _down_columns(extreme: np.ufunc, block: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Validation by refitting: each fold is scored by a fit to its training rows."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial
@@ -11,11 +12,12 @@ from ridged.compute.curve import Curve, RowErrors
 from ridged.compute.measures import Measure
 from ridged.compute.parallel import spread
 from ridged.compute.partitions import Partition
-from ridged.compute.problem import Problem
+from ridged.compute.problem import Problem, Sample
 from ridged.compute.routes import Route, batch_size
 from ridged.compute.solution import Solution
 from ridged.compute.solver import Solver, make_solver
 from ridged.compute.splits import Splits
+from ridged.compute.streamed import Streamed, reduce_samples
 
 
 class Folds:
@@ -54,14 +56,21 @@ class Folds:
     def _errors(self, solver: Solver, lambdas: Floats, measure: Measure) -> Floats:
         route, sample = solver.route, self._problem.sample
 
+        def known(split: int, solution: Solution) -> Floats | None:
+            errors = route.squared_error(split, solution) if measure.name == "mse" else None
+            return None if errors is None else measure.pool(errors)
+
         def score(pair: tuple[int, Solution]) -> Floats:
-            split, solution = pair
-            known = route.squared_error(split, solution) if measure.name == "mse" else None
-            if known is not None:
-                return measure.pool(known)
-            return measure.score(sample, route.splits.test_rows(split), solution)
+            if (errors := known(*pair)) is not None:
+                return errors
+            return measure.score(sample, route.splits.test_rows(pair[0]), pair[1])
 
         pairs = list(zip(route.splits.held_out, solver.held_out(lambdas), strict=True))
+        if isinstance(sample.design, Streamed) and measure.loss:
+            found = [known(*pair) for pair in pairs]
+            if any(errors is None for errors in found):
+                return _in_one_pass(measure, sample, route.splits, [own for _, own in pairs])
+            return np.array(found)
         rows, first = sample.design.n / self._repeats[0].count, pairs[0][1]
         flops = 2.0 * rows * (first.coordinates.size + 20 * first.levels.size)
         return np.array(list(spread(score, pairs, flops=flops)))
@@ -80,6 +89,29 @@ class Folds:
         return self._method(solver.route) if self._method else solver
 
 
+def _in_one_pass(
+    measure: Measure, sample: Sample, splits: Splits, solutions: Sequence[Solution]
+) -> Floats:
+    """Each held-out split's errors. Scored one by one, shuffled folds would each read all rows."""
+    tests, fits = splits.test[splits.held_out], [solution.detached() for solution in solutions]
+
+    def totals(piece: Sample, cells: Indices) -> list[Floats | float]:
+        return [
+            measure.total(piece, np.flatnonzero(test[cells]), fit(piece.design))
+            for test, fit in zip(tests, fits, strict=True)
+        ]
+
+    summed = reduce_samples(
+        sample,
+        totals,
+        lambda first, second: list(map(operator.add, first, second)),
+        sample.rows,
+        width=solutions[0].levels.size,
+        beside=(splits.cell,),
+    )
+    return np.array(summed) / (tests @ np.bincount(splits.cell, sample.weights))[:, None]
+
+
 class Holdout(Folds):
     """Partitions of one fold, each of whose rows counts as a fold in the curve."""
 
@@ -92,8 +124,9 @@ class Holdout(Folds):
     def _curve(self, partition: Partition, lambdas: Floats, measure: Measure) -> Curve:
         (solver,) = self._solvers(partition)
         (solution,), rows = solver.held_out(lambdas), solver.route.splits.test_rows(1)
+        summary = self._summary
         parts = measure.map_rows(
-            lambda weights, errors: self._summary(errors, weights),
+            lambda weights, errors: summary(errors, weights),
             self._problem.sample,
             np.sort(rows),
             solution,

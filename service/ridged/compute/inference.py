@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh, helmert
 
-from ridged.compute.arrays import Floats, Indices, slices
+from ridged.compute.arrays import Floats, slices
 from ridged.compute.design import Design
 from ridged.compute.measures import class_probabilities, probability
 from ridged.compute.operating import log_odds_of_each
@@ -59,14 +59,16 @@ class Posterior:
     ) -> Floats:
         """Lower and upper, for a new target or for each class's probability, at `fitted` rows."""
 
-        def variances(rows: Indices, values: Floats) -> Floats:
+        def variances(values: Floats, own: Floats) -> Floats:
             along = self._along(standardise(values))
             if len(along) > 1:
-                along = _against_the_rest(along, fitted[:, rows])
+                along = _against_the_rest(along, own)
             return _sums_of_squares(along, self.variances)
 
         blocks, _, rank = self.axes.shape
-        parts = design.map_rows(variances, np.arange(design.n), width=blocks * rank)
+        parts = design.map_rows(
+            variances, np.arange(design.n), width=blocks * rank, beside=[fitted]
+        )
         variance, signs = np.concatenate(list(parts), axis=1), np.array([[[-1]], [[1]]])
         if self.noise is not None:
             reach = self.quantile(level) * np.sqrt(variance + self.noise[:, None])
@@ -161,11 +163,12 @@ class _Squares(_InBasis):
         return Estimate(posterior, self.squares / curvatures)
 
     def inflation(self, lambdas: Floats) -> Floats:
-        curvatures, weights = self.squares + lambdas[:, None] * self.penalties, self.sample.weights
+        curvatures, scaling = self.squares + lambdas[:, None] * self.penalties, self.scaling
         lengths = self.sample.design.map_rows(
-            lambda rows, values: weights[rows] @ self.scaling.standardised(values) ** 2,
+            lambda values, weights: weights @ scaling.standardised(values) ** 2,
             self.sample.rows,
             width=1,
+            beside=[self.sample.weights],
         )
         return self.squares / curvatures / curvatures @ self.parameters[1:].T ** 2 * sum(lengths)
 
@@ -188,12 +191,15 @@ class _Classes(_InBasis):
         if not (found := self._estimate(predictor, penalty)):
             return np.full(p, np.nan)
         together = _sums_of_squares(found.posterior.axes[:, 1:], found.shares).sum(axis=0)
+        sample, scaling, contrasts = self.sample, self.scaling, self.contrasts
 
-        def moments(rows: Indices, values: Floats) -> Floats:
-            z, curvatures = self.scaling.standardised(values), self._curvatures(predictor, rows)
+        def moments(values: Floats, own: Floats, weights: Floats) -> Floats:
+            z, curvatures = scaling.standardised(values), _curvatures(contrasts, own, weights)
             return np.tensordot(np.hstack([np.ones((len(z), 1)), z, z**2]), curvatures, (0, 2))
 
-        parts = self.sample.design.map_rows(moments, self.sample.rows, width=self.contrasts.size)
+        parts = sample.design.map_rows(
+            moments, sample.rows, width=contrasts.size, beside=[predictor, sample.weights]
+        )
         total, first, second = np.split(np.asarray(sum(parts)), [1, 1 + p])
         alone = second - self.lead * first @ np.linalg.pinv(total) @ first
         return together / (1 / np.linalg.eigvalsh(alone)).sum(axis=1)
@@ -222,7 +228,9 @@ class _Classes(_InBasis):
             rows = self.sample.rows[run]
             scores = self.basis.space.predict(rows, self.basis.directions)
             scores = np.hstack([np.ones((len(rows), self.lead)), scores])
-            curvatures = self._curvatures(predictor, rows)
+            curvatures = _curvatures(
+                self.contrasts, predictor[..., rows], self.sample.weights[rows]
+            )
             products = np.empty((count, size, count, size))
             for a, b in zip(*np.triu_indices(count), strict=True):
                 products[a, :, b] = products[b, :, a] = (scores.T * curvatures[a, b]) @ scores
@@ -232,11 +240,11 @@ class _Classes(_InBasis):
         runs = slices(self.sample.design.n, height)
         return np.asarray(sum(spread(block, runs, flops=2.0 * height * (count * size) ** 2)))
 
-    def _curvatures(self, predictor: Floats, rows: Indices) -> Floats:
-        """Contrasts × contrasts × rows: w·p(1 − p), or for several classes w·(diag(p) − ppᵀ)."""
-        own, weights = predictor[..., rows], self.sample.weights[rows]
-        if not self.sample.outputs:
-            return (weights * probability(own) * probability(-own))[None, None]
-        chances = class_probabilities(own)
-        centred = self.contrasts[..., None] - self.contrasts.T @ chances
-        return np.einsum("kan,kbn->abn", centred * (weights * chances)[:, None], centred)
+
+def _curvatures(contrasts: Floats, predictor: Floats, weights: Floats) -> Floats:
+    """Contrasts × contrasts × rows: w·p(1 − p), or for several classes w·(diag(p) − ppᵀ)."""
+    if predictor.ndim == 1:
+        return (weights * probability(predictor) * probability(-predictor))[None, None]
+    chances = class_probabilities(predictor)
+    centred = contrasts[..., None] - contrasts.T @ chances
+    return np.einsum("kan,kbn->abn", centred * (weights * chances)[:, None], centred)

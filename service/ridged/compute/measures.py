@@ -1,5 +1,6 @@
 """Ways to score linear predictors against targets. Each scores a column per λ."""
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +12,7 @@ from ridged.compute.arrays import EPSILON, Floats, Indices, Mask, slices
 from ridged.compute.parallel import spread
 from ridged.compute.problem import Family, Sample
 from ridged.compute.solution import Solution
+from ridged.compute.streamed import Streamed, reduce_samples
 
 Result = TypeVar("Result")
 MeasureName = Literal["mse", "mae", "log_loss", "misclassification", "brier", "auc"]
@@ -74,22 +76,33 @@ def brier(y: Floats, predictor: Floats) -> Floats:
 
 def auc(y: Floats, weights: Floats, predictors: Floats) -> Floats:
     """The chance that a positive row outranks a negative one, a tie counting half."""
-    positives, negatives = weights * y, weights * (1 - y)
-    if not (positives.any() and negatives.any()):
+    positive = y > 0
+    if positive.all() or not positive.any():
         return np.full(predictors.shape[1], np.nan)
-    positives, negatives = positives / positives.sum(), negatives / negatives.sum()
 
     def area(predictor: Floats) -> float:
-        order = predictor.argsort()
-        ranked = predictor[order]
-        # Equal rows can differ in the last bits, by where they fell in a matrix product.
-        typical = abs(ranked[len(ranked) // 4]) + abs(ranked[3 * len(ranked) // 4])
-        starts = np.flatnonzero(np.diff(ranked, prepend=-np.inf) > 4 * EPSILON * typical)
-        tied = np.add.reduceat(negatives[order], starts)
-        above = np.add.reduceat(positives[order], starts)
+        above, tied = _by_rank(positive, weights, predictor)
+        above /= above.sum()
+        tied /= tied.sum()
         return min(float(above @ (tied.cumsum() - tied / 2)), 1.0)
 
     return np.array([area(predictor) for predictor in np.ascontiguousarray(predictors.T)])
+
+
+def _by_rank(positive: Mask, weights: Floats, predictor: Floats) -> tuple[Floats, Floats]:
+    """The positive and the negative weight of each run of tied rows, with few vectors at once."""
+    order = predictor.argsort()
+    starts, positive, weights = _tie_starts(predictor[order]), positive[order], weights[order]
+    del order
+    negatives = np.add.reduceat(weights * ~positive, starts)
+    weights *= positive
+    return np.add.reduceat(weights, starts), negatives
+
+
+def _tie_starts(ranked: Floats) -> Indices:
+    # Equal rows can differ in the last bits, by where they fell in a matrix product.
+    typical = abs(ranked[len(ranked) // 4]) + abs(ranked[3 * len(ranked) // 4])
+    return np.flatnonzero(np.append(True, np.diff(ranked) > 4 * EPSILON * typical))
 
 
 def class_probabilities(predictors: Floats) -> Floats:
@@ -166,14 +179,17 @@ class Measure:
         """The measure over `rows` at each λ; NaN where it is undefined."""
         weights = sample.weights[rows]
         if self.loss:
-            totals = self.map_rows(lambda own, errors: own @ errors, sample, rows, solution)
-            errors: Floats = sum(totals) / weights.sum()
+            errors: Floats = self.total(sample, rows, solution) / weights.sum()
             return errors
         y, offset = sample.y[rows], sample.offset[rows, None]
         runs = slices(len(solution.levels), _RANKED_CELLS // len(rows))
         return np.concatenate(
             [auc(y, weights, solution.at(run).predict(rows) + offset) for run in runs]
         )
+
+    def total(self, sample: Sample, rows: Indices, solution: Solution) -> Floats | float:
+        """The weighted sum of the losses of `rows` at each λ."""
+        return sum(self.map_rows(operator.matmul, sample, rows, solution))
 
     def map_rows(
         self,
@@ -183,13 +199,20 @@ class Measure:
         solution: Solution,
     ) -> Iterator[Result]:
         """`function(weights, errors)` for each block of `rows`."""
+        size, count = solution.coordinates.shape[-2], solution.levels.size
+        if isinstance(sample.design, Streamed):
+            fit = solution.detached()
+
+            def results(piece: Sample) -> list[Result]:
+                return list(self.map_rows(function, piece, piece.rows, fit(piece.design)))
+
+            return iter(reduce_samples(sample, results, operator.iadd, rows, width=count))
 
         def score(some: Indices) -> Result:
             predictors = solution.predict(some)
             predictors += sample.offset[some, None]
             return function(sample.weights[some], self.of_rows(sample.y[..., some], predictors))
 
-        size, count = solution.coordinates.shape[-2], solution.levels.size
         block = max(_BLOCK_CELLS // max(count, size), 256)
         blocks = [rows[run] for run in slices(len(rows), block)]
         return spread(score, blocks, flops=2.0 * block * (size + 20) * (count + 20))

@@ -5,11 +5,10 @@ without regard to the number of threads and combined in order, so answers do not
 """
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads the second OpenBLAS, so that it is limited too)
@@ -21,12 +20,21 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _THREADS = os.cpu_count() or 1
-_NAME = "ridged-compute"
 # Below this many floating-point operations a task, waiting for the GIL costs what threads gain.
 _WORTH_A_THREAD = 4e6
 
-_pool = ThreadPoolExecutor(_THREADS, thread_name_prefix=_NAME)
+_pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="ridged-compute")
+_serial = ContextVar("serial", default=False)
 threadpool_limits(1, user_api="blas")
+
+
+def serially(function: Callable[[Item], Result], item: Item) -> Result:
+    """For a thread that is already one of many: whatever it would spread, it does itself."""
+    outer = _serial.set(True)
+    try:
+        return function(item)
+    finally:
+        _serial.reset(outer)
 
 
 def spread(
@@ -34,15 +42,14 @@ def spread(
 ) -> Iterator[Result]:
     """`map` over the pool, in order. `flops` is roughly the cost of one item."""
     function = counted(function, flops)
-    nested = threading.current_thread().name.startswith(_NAME)
-    if nested or len(items) < 2 or flops < _WORTH_A_THREAD:
+    if _serial.get() or len(items) < 2 or flops < _WORTH_A_THREAD:
         yield from map(function, items)
         return
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
             # The context carries NumPy's error state.
-            pending.append(_pool.submit(copy_context().run, function, item))
+            pending.append(_pool.submit(copy_context().run, serially, function, item))
             if len(pending) > 4 * _THREADS:  # bounds the results held at once
                 yield pending.popleft().result()
         while pending:

@@ -56,7 +56,8 @@ class Problem:
     def response(self) -> Floats:
         """What least squares fits."""
         sample = self.sample
-        return sample.y - sample.offset if self.family in LEAST_SQUARES else sample.y
+        shifted = self.family in LEAST_SQUARES and sample.offset.any()
+        return sample.y - sample.offset if shifted else sample.y
 
     @cached_property
     def classes(self) -> Indices | None:
@@ -64,7 +65,7 @@ class Problem:
         if self.family in LEAST_SQUARES:
             return None
         y = self.sample.y
-        return y.argmax(axis=0) if self.sample.outputs else y.astype(np.intp)
+        return y.argmax(axis=0) if self.sample.outputs else y.astype(np.int8)
 
     def take(self, rows: Indices) -> "Problem":
         return replace(self, sample=self.sample.take(rows))

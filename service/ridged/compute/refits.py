@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask, slices
-from ridged.compute.design import Design
 from ridged.compute.partitions import Partition
 from ridged.compute.problem import Problem
 from ridged.compute.routes import Route, batch_size
@@ -28,13 +27,15 @@ def far_rows(route: Route, rows: Indices) -> Mask:
     values, weights = route.design.rows(rows), route.problem.sample.weights[rows, None]
     shares = route.scalings[WHOLE].standardised(values) ** 2 * weights / route.totals[WHOLE]
     columns = np.flatnonzero((shares > _DOMINANT).any(axis=0))
-    whole = route.design.columns(columns)
-    distances = abs(whole - np.nanmedian(whole, axis=0))
-    counts = (distances > 0).sum(axis=0)
-    ordered = np.sort(np.where(distances > 0, distances, np.inf), axis=0)
-    usual = ordered[(counts - 1) // 2, np.arange(len(columns))]
-    far: Mask = (distances[rows] > _FAR * usual).any(axis=1)
-    return far
+
+    def far_in(whole: Floats) -> Mask:
+        distances = abs(whole - np.nanmedian(whole, axis=0))
+        counts = (distances > 0).sum(axis=0)
+        ordered = np.sort(np.where(distances > 0, distances, np.inf), axis=0)
+        usual = ordered[(counts - 1) // 2, np.arange(whole.shape[1])]
+        return (distances[rows] > _FAR * usual).T
+
+    return np.logical_or.reduce(route.design.map_some_columns(far_in, columns))
 
 
 def refitted_residuals(route: Route, rows: Indices, lambdas: Floats) -> Floats:
@@ -51,7 +52,9 @@ def _at_whole_scales(route: Route) -> Problem:
     """The same problem, with the whole data's imputed values and scales built in."""
     scaling, sample = route.scalings[WHOLE], route.problem.sample
     if not scaling.complete:
-        values = route.design.rows(sample.rows)
-        sample = replace(sample, design=Design(np.where(np.isnan(values), scaling.means, values)))
+        design = route.design.derived(
+            route.design.p, lambda values: np.where(np.isnan(values), scaling.means, values)
+        )
+        sample = replace(sample, design=design)
     factors = scaling.penalties * scaling.scales**2
     return replace(route.problem, sample=sample, factors=factors, standardize=False)

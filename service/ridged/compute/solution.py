@@ -1,6 +1,8 @@
 """Fitted coefficients, in whichever coordinates they were solved for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -34,12 +36,13 @@ class ColumnSpace:
         return coordinates
 
     def predict(self, rows: Indices, coordinates: Floats) -> Floats:
-        coefficients = coordinates / self.scaling.scales[:, None]
+        scaling = self.scaling
+        coefficients = coordinates / scaling.scales[:, None]
         if isinstance(self.design, SparseDesign):
-            return sparse_product(self.design.take(rows), self.scaling, coefficients)
+            return sparse_product(self.design.take(rows), scaling, coefficients)
         blocks = list(
             self.design.map_rows(
-                lambda _, values: self.scaling.centred(values) @ coefficients,
+                lambda values: scaling.centred(values) @ coefficients,
                 rows,
                 width=coordinates.size // self.design.p,
             )
@@ -74,15 +77,22 @@ class Solution:
 
     def on(self, design: Design) -> "Solution":
         """The same fit with slopes for coordinates, predicting the rows of `design`."""
-        scaling = replace(self.space.scaling, complete=not design.incomplete.size)
-        slopes = self.space.slopes(self.coordinates)
-        return Solution(ColumnSpace(design, scaling), self.levels, slopes)
+        return self.detached()(design)
+
+    def detached(self) -> Callable[[Design], "Solution"]:
+        """`on`, without a reference to the rows that were fitted."""
+        return partial(_on, self.space.scaling, self.levels, self.space.slopes(self.coordinates))
 
     def in_original_units(self) -> tuple[Floats, Floats]:
         """Intercepts and coefficients."""
         scaling = self.space.scaling
         coefficients = self.space.slopes(self.coordinates) / scaling.scales[:, None]
         return self.levels - scaling.centres @ coefficients, coefficients
+
+
+def _on(scaling: Scaling, levels: Floats, slopes: Floats, design: Design) -> Solution:
+    scaling = replace(scaling, complete=not design.incomplete.size)
+    return Solution(ColumnSpace(design, scaling), levels, slopes)
 
 
 @dataclass(frozen=True)

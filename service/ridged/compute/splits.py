@@ -41,7 +41,7 @@ class Splits:
         firsts, tested = np.divmod(np.flatnonzero(present), len(folds) + 1)
         test = tested == places[:, None]
         train, every = ~test & (firsts <= places[:, None]), np.ones((1, len(tested)), bool)
-        cell = (present.cumsum() - 1)[kinds]
+        cell = (present.cumsum() - 1).astype(np.min_scalar_type(len(tested)))[kinds]
         return cls(cell, np.vstack([every, train]), np.vstack([~every, test]), folds)
 
     @property

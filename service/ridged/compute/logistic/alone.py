@@ -1,16 +1,21 @@
 """One split in its own basis, where nothing is collinear and wide data has become square."""
 
+from functools import partial
+
 import numpy as np
 
-from ridged.compute.arrays import Floats, Mask, slices
+from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.logistic.careful import careful_newton, careful_trace
 from ridged.compute.logistic.newton import inverse_hessian, newton
-from ridged.compute.logistic.objective import Objective, Terms
+from ridged.compute.logistic.objective import Criterion, Objective, Terms
 from ridged.compute.logistic.separation import separating_direction
+from ridged.compute.logistic.streamed import objective_on
 from ridged.compute.logistic.waves import solve_grid
 from ridged.compute.parallel import spread
+from ridged.compute.problem import Sample
 from ridged.compute.routes import Route
-from ridged.compute.solution import Solution
+from ridged.compute.scaling import Scaling
+from ridged.compute.solution import ColumnSpace, Solution, Space
 from ridged.errors import NotConverged, Separation
 
 _ROWS_AT_ONCE = 2048
@@ -22,7 +27,7 @@ def null_point(kind: type[Objective], route: Route, split: int, columns: int) ->
     sample = route.problem.sample
     point = np.zeros((kind.contrasts(sample).shape[-1], columns))
     if route.problem.intercept:
-        point[:, 0] = kind.null_levels(sample, route.splits.training_rows(split))
+        point[:, 0] = kind.null_levels(sample, route.training_rows(split))
     return point.ravel()
 
 
@@ -58,7 +63,7 @@ class Alone:
         stretch = np.sqrt(route.totals[split] / basis.squares)
         self._directions = basis.directions * stretch
         self._penalties = np.concatenate([np.zeros(self._lead), basis.penalties * stretch**2])
-        self.rows = kind.ordered(route.problem.sample, route.splits.training_rows(split))
+        self.rows = route.training_rows(split)
         self.objective = self._objective_on(np.ones(len(self._penalties), bool))
         self.penalties = self.objective.penalties[0]
         self._null = null_point(kind, route, split, len(self._penalties))
@@ -119,19 +124,40 @@ class Alone:
             int(abs(slopes).argmax() % slopes.shape[-2]), fold, unpenalised=unpenalised
         )
 
-    def _objective_on(self, columns: Mask) -> Objective:
-        sample, rows = self._route.problem.sample, self.rows
-        directions = self._directions[:, columns[self._lead :]]
-
-        def blocks(run: slice) -> list[Floats]:
-            scores = self._basis.space.predict(rows[run], directions)
-            ones = np.ones((len(scores), self._lead))
-            return self._kind.row_blocks(sample, rows[run], np.hstack([ones, scores]))
-
-        runs = slices(len(rows), _ROWS_AT_ONCE)
-        parts = spread(blocks, runs, flops=2.0 * _ROWS_AT_ONCE * directions.size)
+    def _objective_on(self, columns: Mask) -> Criterion:
+        route, space = self._route, self._basis.space
         penalties = self._penalties[None, columns]
-        gauge = free_gauge(self._route, self._split, penalties[0])
-        live = np.ones(penalties.shape, bool)
-        terms = Terms(sample.weights[None, rows], penalties, live, gauge=gauge)
-        return self._kind(sample, rows, [block for part in parts for block in part], terms)
+        terms = Terms(
+            np.ones((1, route.splits.train.shape[1])),
+            route.splits.cell,
+            penalties,
+            np.ones(penalties.shape, bool),
+            gauge=free_gauge(route, self._split, penalties[0]),
+        )
+        scaled = space.scaling if isinstance(space, ColumnSpace) else space
+        directions = self._directions[:, columns[self._lead :]]
+        build = partial(_in_basis, self._kind, scaled, directions, self._lead)
+        return objective_on(self._kind, build, route.problem.sample, self.rows, terms)
+
+
+def _in_basis(
+    kind: type[Objective],
+    scaled: Space | Scaling,
+    directions: Floats,
+    lead: int,
+    sample: Sample,
+    rows: Indices,
+    terms: Terms,
+) -> Objective:
+    """A scaling stands for the space of this sample's own columns."""
+    space = ColumnSpace(sample.design, scaled) if isinstance(scaled, Scaling) else scaled
+    rows = kind.ordered(sample, rows)
+
+    def blocks(run: slice) -> list[Floats]:
+        scores = space.predict(rows[run], directions)
+        ones = np.ones((len(scores), lead))
+        return kind.row_blocks(sample, rows[run], np.hstack([ones, scores]))
+
+    runs = slices(len(rows), _ROWS_AT_ONCE)
+    parts = spread(blocks, runs, flops=2.0 * _ROWS_AT_ONCE * directions.size)
+    return kind(sample, rows, [block for part in parts for block in part], terms)

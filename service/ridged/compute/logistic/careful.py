@@ -13,7 +13,7 @@ from scipy.linalg import solve_triangular
 from ridged.compute import lapack
 from ridged.compute.arrays import EPSILON, Floats
 from ridged.compute.logistic.newton import is_negligible
-from ridged.compute.logistic.objective import Objective
+from ridged.compute.logistic.objective import Criterion, Objective
 
 _MOST_STEPS = 200
 _MOST_STALLS = 5  # steps within their own rounding, before giving up
@@ -22,10 +22,10 @@ _STRAIGHT = 750.0  # a margin beyond which the curvature underflows
 
 
 def careful_newton(
-    objective: Objective, penalty: float, point: Floats, tolerance: float
+    criterion: Criterion, penalty: float, point: Floats, tolerance: float
 ) -> Floats | None:
     """The minimum, or None if rounding hides it."""
-    if not objective.affords_rows:
+    if not (objective := criterion.with_rows()):
         return None
     rows, stiffness, stalls = objective.rows(), 2 * penalty * objective.penalties[0], 0
     for _ in range(_MOST_STEPS):
@@ -53,9 +53,9 @@ def careful_newton(
     return None
 
 
-def careful_trace(objective: Objective, penalty: float, point: Floats) -> float:
+def careful_trace(criterion: Criterion, penalty: float, point: Floats) -> float:
     """Of the hat matrix of the weighted least-squares step at `point`; NaN if it is unknown."""
-    if not objective.affords_rows:
+    if not (objective := criterion.with_rows()):
         return math.nan
     rows = objective.rows()
     rooted = rooted_rows(rows, objective.curvature_roots(rows @ point))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices
 from ridged.compute.logistic.newton import newton
-from ridged.compute.logistic.objective import Objective
+from ridged.compute.logistic.objective import Criterion
 
 _ANCHOR_GAP = 1.0  # in log λ
 
@@ -30,7 +30,7 @@ class Guide:
         return steps
 
 
-def walk(objective: Objective, lambdas: Floats, start: Floats) -> Guide | None:
+def walk(objective: Criterion, lambdas: Floats, start: Floats) -> Guide | None:
     """Go down positive, descending λ as far as Newton's method can."""
     logs, anchors = np.log(lambdas), _anchors(lambdas)
     points: list[Floats] = []

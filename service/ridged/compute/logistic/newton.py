@@ -1,12 +1,13 @@
 """Damped Newton on an objective's pilot split: the method for what no quicker one serves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ridged.compute import lapack
 from ridged.compute.arrays import EPSILON, Floats
-from ridged.compute.logistic.objective import Objective
+from ridged.compute.logistic.objective import Criterion
 
 _MOST_STEPS = 300  # on separated classes a step adds about 1 to the margins
 _MOST_STEPS_UNPENALISED = 80
@@ -23,7 +24,7 @@ class Descent:
 
 
 def inverse_hessian(
-    objective: Objective, hessian: Floats, penalty: float, most_inflation: float = _SINGULAR
+    objective: Criterion, hessian: Floats, penalty: float, most_inflation: float = _SINGULAR
 ) -> Floats | None:
     """Of the loss's Hessian plus the penalty's; None if that is too near singular."""
     total = hessian.copy()
@@ -35,7 +36,7 @@ def inverse_hessian(
     return inverse
 
 
-def newton(objective: Objective, penalty: float, point: Floats, tolerance: float | None) -> Descent:
+def newton(objective: Criterion, penalty: float, point: Floats, tolerance: float | None) -> Descent:
     """Descend until a step is within `tolerance`, or with None until the Hessian is about right."""
     penalties, step = objective.penalties[0], np.zeros(len(point))
     margins = objective.margins(point[None])[0]
@@ -48,18 +49,19 @@ def newton(objective: Objective, penalty: float, point: Floats, tolerance: float
         if tolerance is None and step @ hessian @ step <= _ROUGH_MOVE**2 * curvature:
             return Descent(point + step, inverse)
         moves = objective.margins(step[None])[0]
-        reach = abs(moves).max()
+        least, most = objective.extremes(moves)
+        reach = np.maximum(-least, most)
         if tolerance and reach < 0.01 and is_negligible(step, point, penalties, reach, tolerance):
             # Confident mistakes can cancel in the gradient, and leave a step of 0 that is no proof.
-            residuals = objective.residuals(margins)
-            noise = EPSILON * np.linalg.norm(residuals) * inverse.diagonal().max()
+            noise = EPSILON * objective.residual_norm(margins) * inverse.diagonal().max()
             if noise > tolerance * max(float(np.linalg.norm(point)), 1):
                 break
             return Descent(point + step, inverse)
         if reach > _SAFE_MOVE:
-            length = _step_length(
-                objective, penalty, point, step, margins, moves, float(gradient @ step)
-            )
+            lengths = _halvings(reach)
+            losses = objective.losses(margins, moves, [0, *lengths[:-1]])
+            slope = float(gradient @ step)
+            length = _step_length(penalty * penalties, point, step, slope, lengths, losses)
             point, margins = point + length * step, margins + length * moves
         else:  # afresh, so that rounding in the margins does not build up
             point = point + step
@@ -79,22 +81,27 @@ def is_negligible(
     )
 
 
+def _halvings(reach: float) -> list[float]:
+    """Lengths of a step, down to the first that is short enough to be safe."""
+    lengths = [1.0]
+    while lengths[-1] * reach > _SAFE_MOVE:
+        lengths.append(lengths[-1] / 2)
+    return lengths
+
+
 def _step_length(
-    objective: Objective,
-    penalty: float,
+    penalties: Floats,
     point: Floats,
     step: Floats,
-    margins: Floats,
-    moves: Floats,
     slope: float,
+    lengths: list[float],
+    losses: Iterator[float],
 ) -> float:
-    """Halve the step until the objective falls enough, or the step is short enough to be safe."""
+    """The first length at which the objective falls enough. `losses` begin with that at 0."""
 
     def value(length: float) -> float:
-        norm = objective.penalties[0] @ (point + length * step) ** 2
-        return objective.loss(margins + length * moves) + penalty * float(norm)
+        return next(losses) + float(penalties @ (point + length * step) ** 2)
 
-    start, length, reach = value(0), 1.0, abs(moves).max()
-    while length * reach > _SAFE_MOVE and not value(length) <= start + 1e-4 * length * slope:
-        length /= 2
-    return length
+    start = value(0)
+    enough = (length for length in lengths[:-1] if value(length) <= start + 1e-4 * length * slope)
+    return next(enough, lengths[-1])

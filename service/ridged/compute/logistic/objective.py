@@ -9,7 +9,7 @@ contrast, then all for the next. Margins have all rows' first, then all rows' se
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ridged.compute.arrays import EPSILON, Floats, Indices, Mask, slices
 from ridged.compute.problem import Sample
 
 BLOCK_ROWS = 256  # the margins of a block, for a few hundred fits, stay in cache
+FITS_AT_ONCE = 200
 _MOST_FREE = 16  # unpenalised columns whose curvature is worth tracking in every pass
 _MOST_FREE_COORDINATES = 300  # the same over all contrasts, whose square each fit holds
 
@@ -34,7 +35,8 @@ class Imputation:
 class Terms(NamedTuple):
     """What differs between splits, with a row for each."""
 
-    weights: Floats  # of the rows
+    shares: Floats  # by which it multiplies the weights of each cell's rows
+    cells: Indices  # not for each split: the cell of each of the sample's rows
     penalties: Floats  # of the columns
     live: Mask  # the coefficients of other columns stay 0
     imputation: Imputation | None = None
@@ -56,30 +58,96 @@ class Sweep(NamedTuple):
     free: Floats  # at most the Hessian's free block
 
 
-class Objective(ABC):
-    affords_rows = True  # whether `rows` fits in memory
+class Criterion(ABC):
+    """The objective as the solvers see it. They only add and scale margins, and hand them back."""
 
-    def __init__(self, sample: Sample, rows: Indices, blocks: list[Floats], terms: Terms) -> None:
-        """`rows` are `ordered`, and `blocks` are their `row_blocks`."""
-        self.width: int = self.contrasts(sample).shape[-1]
+    streamed = False  # whether a pass reads the rows afresh, and spreads itself over the cores
+
+    def __init__(self, width: int, sample: Sample, rows: Indices, terms: Terms) -> None:
+        self.width, self.height = width, width * len(rows)  # the second counts margins
         self.columns: int = terms.penalties.shape[1]
         self.size = self.width * self.columns
-        self.offset = self._margin_offset(sample, rows)
-        self.weights, self._imputation = terms.weights, terms.imputation
         self.penalties = np.tile(terms.penalties, self.width)
         self.live = np.tile(terms.live, self.width)
         self._gauge = None if terms.gauge is None else np.tile(terms.gauge, self.width)
-        self._has_offset = bool(self.offset.any())
-        # Offsets can make confident mistakes, whose residuals hide a smaller gradient.
-        self._least_drift = EPSILON * np.linalg.norm(self.weights[0]) * self._has_offset
+        self._has_offset, self._least_drift = bool(sample.offset[rows].any()), 0.0
+        if self._has_offset:  # it can make confident mistakes, whose residuals hide a gradient
+            self._least_drift = EPSILON * float(np.linalg.norm(_pilot_weights(sample, rows, terms)))
         self._free = np.flatnonzero(self.penalties[0] == 0)
         self.certifiable = len(self._free) <= min(_MOST_FREE * self.width, _MOST_FREE_COORDINATES)
-        self._tracked = self._free[(self._free < self.columns) & self.certifiable]
         self._reciprocals = self.live / np.where(self.penalties > 0, self.penalties, np.inf)
+
+    @abstractmethod
+    def with_rows(self) -> "Objective | None":
+        """The same with its rows at hand, if they fit in memory."""
+
+    @abstractmethod
+    def margins(self, points: Floats) -> Floats:
+        """The pilot's margins without the offset, with a row per point."""
+
+    @abstractmethod
+    def extremes(self, margins: Floats) -> tuple[float, float]:
+        """The least and the greatest."""
+
+    @abstractmethod
+    def losses(self, margins: Floats, moves: Floats, lengths: Sequence[float]) -> Iterator[float]:
+        """The pilot's loss at each length along a line."""
+
+    @abstractmethod
+    def residual_norm(self, margins: Floats) -> float: ...
+
+    @abstractmethod
+    def expansion(self, margins: Floats) -> tuple[Floats, Floats, float]:
+        """The gradient and Hessian of the pilot's loss, and its rows' total curvature."""
+
+    @abstractmethod
+    def sweep(self, points: Floats, splits: Indices) -> Sweep:
+        """Each point's sums over the rows of its split."""
+
+    def gradients(
+        self, points: Floats, lambdas: Floats, splits: Indices, tolerance: float
+    ) -> tuple[Floats, Mask]:
+        """The gradient at each point, and whether it proves the point within `tolerance`."""
+        sweep = self.sweep(points, splits)
+        pull = self.penalties[splits] * points
+        gradients = 2 * lambdas[:, None] * pull - sweep.pulls.reshape(points.shape)
+        gradients *= self.live[splits]
+
+        # The penalty alone makes the objective 2λ-strongly convex in the penalised coordinates,
+        # so their error is at most ‖gradient‖ / 2λ. That trusts no approximate Hessian. A gradient
+        # g in the free coordinates adds at most ‖g‖·√(trace of the penalised block of the Hessian
+        # / least eigenvalue of the free block).
+        bounds = np.sqrt(np.vecdot(gradients * self._reciprocals[splits], gradients))
+        settled = np.ones(len(points), bool)
+        if count := len(self._free):
+            drift = np.linalg.norm(gradients[:, self._free], axis=1)
+            least = _least_eigenvalues(sweep.free.reshape(-1, count, count))
+            bounds += drift * np.sqrt(sweep.traces / least)
+            sizes = 1 if self._gauge is None else np.sqrt(points**2 @ self._gauge).clip(max=1)
+            settled = (drift + self._least_drift <= tolerance * least * sizes) & (least > 0)
+        norms = np.sqrt(np.vecdot(pull, points))
+        return gradients, settled & (bounds <= 2 * lambdas * tolerance * norms)
+
+
+class Objective(Criterion):
+    """With its rows in memory, in blocks."""
+
+    affords_rows = True  # whether `rows` fits there too
+
+    def __init__(self, sample: Sample, rows: Indices, blocks: list[Floats], terms: Terms) -> None:
+        """`rows` are `ordered`, and `blocks` are their `row_blocks`."""
+        super().__init__(self.contrasts(sample).shape[-1], sample, rows, terms)
+        self.offset = self._margin_offset(sample, rows)
+        self.weights = _pilot_weights(sample, rows, terms)[None]
+        self._imputation = terms.imputation
+        self._tracked = self._free[(self._free < self.columns) & self.certifiable]
+        self._longest = self._reciprocals[:, : self.columns].max(axis=0)
+        cells, weights = terms.cells[rows], sample.weights[rows]
         ends = np.cumsum([block.shape[1] for block in blocks])
+        runs = [slice(end - own.shape[1], end) for own, end in zip(blocks, ends, strict=True)]
         self._blocks = [
-            self._block(slice(end - block.shape[1], end), block)
-            for block, end in zip(blocks, ends, strict=True)
+            Block(run, own, terms.shares.take(cells[run], axis=1) * weights[run], self._probes(own))
+            for run, own in zip(runs, blocks, strict=True)
         ]
 
     @staticmethod
@@ -106,7 +174,6 @@ class Objective(ABC):
         """The pilot's margins without the offset: points × contrasts × a block's rows."""
 
     def margins(self, points: Floats) -> Floats:
-        """The same for all rows, with a row per point."""
         return np.concatenate(list(self.block_margins(points)), axis=2).reshape(len(points), -1)
 
     @abstractmethod
@@ -132,36 +199,20 @@ class Objective(ABC):
         """For each row a square R, where RᵀR is the Hessian of its loss in its margins."""
 
     @abstractmethod
-    def expansion(self, margins: Floats) -> tuple[Floats, Floats, float]:
-        """The gradient and Hessian of the pilot's loss, and its rows' total curvature."""
-
-    @abstractmethod
     def rows(self) -> Floats:
         """The matrix that takes a point to the pilot's margins, as a new array."""
 
-    def gradients(
-        self, points: Floats, lambdas: Floats, splits: Indices, tolerance: float
-    ) -> tuple[Floats, Mask]:
-        """The gradient at each point, and whether it proves the point within `tolerance`."""
-        sweep = self._imputed_sweep(points, splits)
-        pull = self.penalties[splits] * points
-        gradients = 2 * lambdas[:, None] * pull - sweep.pulls.reshape(points.shape)
-        gradients *= self.live[splits]
+    def with_rows(self) -> "Objective | None":
+        return self if self.affords_rows else None
 
-        # The penalty alone makes the objective 2λ-strongly convex in the penalised coordinates,
-        # so their error is at most ‖gradient‖ / 2λ. That trusts no approximate Hessian. A gradient
-        # g in the free coordinates adds at most ‖g‖·√(trace of the penalised block of the Hessian
-        # / least eigenvalue of the free block).
-        bounds = np.sqrt(np.vecdot(gradients * self._reciprocals[splits], gradients))
-        settled = np.ones(len(points), bool)
-        if count := len(self._free):
-            drift = np.linalg.norm(gradients[:, self._free], axis=1)
-            least = _least_eigenvalues(sweep.free.reshape(-1, count, count))
-            bounds += drift * np.sqrt(sweep.traces / least)
-            sizes = 1 if self._gauge is None else np.sqrt(points**2 @ self._gauge).clip(max=1)
-            settled = (drift + self._least_drift <= tolerance * least * sizes) & (least > 0)
-        norms = np.sqrt(np.vecdot(pull, points))
-        return gradients, settled & (bounds <= 2 * lambdas * tolerance * norms)
+    def extremes(self, margins: Floats) -> tuple[float, float]:
+        return margins.min(), margins.max()
+
+    def losses(self, margins: Floats, moves: Floats, lengths: Sequence[float]) -> Iterator[float]:
+        return (self.loss(margins + length * moves) for length in lengths)
+
+    def residual_norm(self, margins: Floats) -> float:
+        return float(np.linalg.norm(self.residuals(margins)))
 
     @abstractmethod
     def _margin_offset(self, sample: Sample, rows: Indices) -> Floats: ...
@@ -170,7 +221,7 @@ class Objective(ABC):
     def _sweep(self, points: Floats, splits: Indices) -> Sweep:
         """For points × contrasts × a block's values."""
 
-    def _imputed_sweep(self, points: Floats, splits: Indices) -> Sweep:
+    def sweep(self, points: Floats, splits: Indices) -> Sweep:
         points = points.reshape(len(points), self.width, self.columns)
         if not self._imputation:
             return self._sweep(points, splits)
@@ -179,15 +230,18 @@ class Objective(ABC):
         sweep.pulls[..., columns] += sweep.pulls[..., self.columns :] * fills
         return sweep._replace(pulls=sweep.pulls[..., : self.columns])
 
-    def _block(self, rows: slice, values: Floats) -> Block:
+    def _probes(self, values: Floats) -> Floats:
         squares = values[: self.columns] ** 2
         if self._imputation:
             fills = (self._imputation.fills**2).max(axis=0)[:, None]
             squares[self._imputation.columns] += fills * values[self.columns :] ** 2
         free = values[self._tracked]
         products = (free[:, None] * free).reshape(-1, values.shape[1])
-        probes = np.vstack([self._reciprocals[:, : self.columns].max(axis=0) @ squares, products])
-        return Block(rows, values, np.ascontiguousarray(self.weights[:, rows]), probes.T)
+        return np.vstack([self._longest @ squares, products]).T
+
+
+def _pilot_weights(sample: Sample, rows: Indices, terms: Terms) -> Floats:
+    return terms.shares[0, terms.cells[rows]] * sample.weights[rows]
 
 
 def transposed_blocks(values: Floats) -> list[Floats]:

@@ -4,16 +4,23 @@ There a fold's own standardisation is only a weight on each column's penalty, an
 a coefficient on each missing-value indicator.
 """
 
+from functools import partial
+
 import numpy as np
 
-from ridged.compute.arrays import Floats, Indices, Mask
+from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.logistic.alone import by_output, free_gauge, null_point
-from ridged.compute.logistic.objective import Imputation, Objective, Terms
+from ridged.compute.logistic.objective import BLOCK_ROWS, Criterion, Imputation, Objective, Terms
+from ridged.compute.logistic.streamed import objective_on
 from ridged.compute.logistic.waves import solve_grid
+from ridged.compute.parallel import spread
+from ridged.compute.problem import Sample
 from ridged.compute.routes import Route
+from ridged.compute.scaling import Scaling
 from ridged.compute.solution import Solution
 from ridged.compute.splits import WHOLE
 
+_BLOCK_CELLS = 100_000
 _LEAST_SCALE = 1e-4  # of a fold's deviation beside the whole's, before the shared rows blur it
 
 
@@ -42,21 +49,10 @@ def solve_together(
     ]
 
 
-def _objective(kind: type[Objective], route: Route, splits: list[int]) -> Objective:
+def _objective(kind: type[Objective], route: Route, splits: list[int]) -> Criterion:
     sample, whole, lead = route.problem.sample, route.scalings[WHOLE], int(route.problem.intercept)
-    columns, ordered = np.flatnonzero(whole.active), kind.ordered(sample, sample.rows)
+    columns, trained = np.flatnonzero(whole.active), route.splits.train[splits]
     incomplete = np.intersect1d(route.design.incomplete, columns)
-    kept = slice(None) if whole.active.all() else columns
-
-    def blocks(rows: Indices, values: Floats) -> list[Floats]:
-        standardised = whole.standardised(values[:, kept], kept)
-        block = np.hstack(
-            [np.ones((len(rows), lead)), standardised, np.isnan(values[:, incomplete])]
-        )
-        return kind.row_blocks(sample, rows, block)
-
-    parts = route.design.map_rows(blocks, ordered, width=64)
-    weights = route.splits.train[splits][:, route.splits.cell[ordered]] * sample.weights[ordered]
     scalings = [whole, *(route.scalings[split] for split in splits)]
     live = np.array([own.active[columns] for own in scalings])
     penalties = np.array(
@@ -65,13 +61,40 @@ def _objective(kind: type[Objective], route: Route, splits: list[int]) -> Object
     fills = np.array([((own.means - whole.means) / whole.scales)[incomplete] for own in scalings])
     penalties = np.hstack([np.zeros((len(scalings), lead)), penalties])
     terms = Terms(
-        np.vstack([weights.mean(axis=0), weights]),  # the pilot is the average fold
+        np.vstack([trained.mean(axis=0), trained]),  # the pilot is the average fold
+        route.splits.cell,
         penalties,
         np.hstack([np.ones((len(scalings), lead), bool), live]),
         Imputation(lead + columns.searchsorted(incomplete), fills) if incomplete.size else None,
         free_gauge(route, WHOLE, penalties[0]),
     )
-    return kind(sample, ordered, [block for part in parts for block in part], terms)
+    build = partial(_standardised, kind, whole, incomplete, lead)
+    return objective_on(kind, build, sample, sample.rows, terms)
+
+
+def _standardised(
+    kind: type[Objective],
+    whole: Scaling,
+    incomplete: Indices,
+    lead: int,
+    sample: Sample,
+    rows: Indices,
+    terms: Terms,
+) -> Objective:
+    design, rows = sample.design, kind.ordered(sample, rows)
+    kept = slice(None) if whole.active.all() else np.flatnonzero(whole.active)
+
+    def blocks(run: slice) -> list[Floats]:
+        values = design.rows(rows[run])
+        standardised = whole.standardised(values[:, kept], kept)
+        block = np.hstack(
+            [np.ones((len(values), lead)), standardised, np.isnan(values[:, incomplete])]
+        )
+        return kind.row_blocks(sample, rows[run], block)
+
+    height = max(_BLOCK_CELLS // max(design.p, 64), BLOCK_ROWS)
+    parts = spread(blocks, slices(len(rows), height), flops=170.0 * height * (design.p + 20))
+    return kind(sample, rows, [block for part in parts for block in part], terms)
 
 
 def _solution(kind: type[Objective], route: Route, split: int, points: Floats) -> Solution:

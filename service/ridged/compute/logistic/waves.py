@@ -12,13 +12,12 @@ import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask
 from ridged.compute.logistic.guide import Guide, walk
-from ridged.compute.logistic.objective import Objective
+from ridged.compute.logistic.objective import FITS_AT_ONCE, Criterion
 from ridged.compute.parallel import spread
 
 _MOST_PASSES = 40
 _NODES = 10  # solutions through which a start is interpolated
 _MOST_AMPLIFICATION = 50.0  # of their errors, before a straight line serves better
-_CHUNK = 200  # fits that share a pass
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Waves:
 
 
 def solve_grid(
-    objective: Objective, lambdas: Floats, splits: Indices, start: Floats, tolerance: float
+    objective: Criterion, lambdas: Floats, splits: Indices, start: Floats, tolerance: float
 ) -> Waves:
     """Fit `splits` at positive, descending λ. What is not certified needs a slower method."""
     points = np.tile(start, (len(lambdas), len(splits), 1))
@@ -49,9 +48,10 @@ def solve_grid(
                 objective, guide, batch, points[fits], tolerance
             )
 
-        flops = 4.0 * len(objective.offset) * (objective.columns + 20) * len(rows)
+        flops = 4.0 * objective.height * (objective.columns + 20) * len(rows)
         # Interleaved, since small λ take more passes. An even count keeps two cores busy.
-        count = 2 * -(-len(rows) // (2 * _CHUNK)) if flops > 1e8 else 1
+        together = objective.streamed or flops <= 1e8
+        count = 1 if together else 2 * -(-len(rows) // (2 * FITS_AT_ONCE))
         chunks = [slice(first, None, count) for first in range(min(count, len(rows)))]
         list(spread(advance, chunks, flops=flops))
 
@@ -97,7 +97,7 @@ class _Batch:
 
 
 def _descend(
-    objective: Objective, guide: Guide, batch: _Batch, points: Floats, tolerance: float
+    objective: Criterion, guide: Guide, batch: _Batch, points: Floats, tolerance: float
 ) -> tuple[Floats, Floats, Mask]:
     """BFGS on each row of `points`: the last points, those plus a step, and which are certified."""
     final, polished, certified = points.copy(), points.copy(), np.zeros(len(points), bool)

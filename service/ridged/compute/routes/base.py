@@ -63,6 +63,9 @@ class Route(ABC):
     def columns(self, split: int) -> ColumnSpace:
         return ColumnSpace(self.design, self.scalings[split])
 
+    def training_rows(self, split: int) -> Indices:
+        return self.problem.sample.rows if split == WHOLE else self.splits.training_rows(split)
+
     def centred_response(self, split: int, rows: Indices) -> Floats:
         return self.problem.response[..., rows] - self.levels[split, ..., None]
 

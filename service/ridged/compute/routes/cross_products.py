@@ -6,8 +6,9 @@ centring and scaling are then one linear map of those columns.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from threading import Lock
 
 import numpy as np
@@ -29,13 +30,11 @@ class _Cells:
     """The cross-products of each cell's augmented rows, and on demand their QR factors."""
 
     def __init__(self, problem: Problem, cells: Sequence[Indices], origin: Floats) -> None:
-        self._problem, self._cells, self.origin = problem, cells, origin
-        self._design = problem.sample.design
-        self._responses = np.atleast_2d(problem.response)
+        sample, self._cells, self.origin = problem.sample, cells, origin
+        self._design = sample.design
         self._width = 1 + len(origin) + len(self._design.incomplete)
-        self.products = self._design.reduce_rows(
-            self._product, operator.iadd, cells, width=self._width
-        )
+        self._beside = [np.atleast_2d(problem.response)] + [sample.weights] * sample.weighted
+        self.products = self._reduced(lambda block: block.T @ block, operator.iadd)
         self._triangles: list[Floats] = []
         self._lock = Lock()
 
@@ -58,31 +57,42 @@ class _Cells:
 
     def stacked_triangles(self, cells: Mask) -> Floats:
         with self._lock:
-            self._triangles = self._triangles or self._design.reduce_rows(
-                lambda rows, values: triangular_factor(self._augmented(rows, values)),
-                lambda upper, lower: triangular_factor(np.vstack([upper, lower])),
-                self._cells,
-                width=self._width,
+            self._triangles = self._triangles or self._reduced(
+                triangular_factor, lambda upper, lower: triangular_factor(np.vstack([upper, lower]))
             )
         return np.vstack([self._triangles[cell] for cell in np.flatnonzero(cells)])
 
-    def _product(self, rows: Indices, values: Floats) -> Floats:
-        block = self._augmented(rows, values)
-        return block.T @ block
+    def _reduced(
+        self, function: Callable[[Floats], Floats], combine: Callable[[Floats, Floats], Floats]
+    ) -> list[Floats]:
+        augmented = partial(_augmented, self.origin, self._design.incomplete)
+        return self._design.reduce_rows(
+            lambda *block: function(augmented(*block)),
+            combine,
+            self._cells,
+            width=self._width,
+            beside=self._beside,
+        )
 
-    def _augmented(self, rows: Indices, values: Floats) -> Floats:
-        p, incomplete, sample = self._design.p, self._design.incomplete, self._problem.sample
-        block = np.empty((len(rows), self._width))
-        block[:, 0] = 1
-        np.subtract(values, self.origin[:p], out=block[:, 1 : p + 1])
-        end = len(self.origin) + 1
-        block[:, p + 1 : end] = self._responses.take(rows, axis=1).T - self.origin[p:]
-        if incomplete.size:
-            block[:, end:] = ~np.isnan(values[:, incomplete])
-            np.copyto(block, 0, where=np.isnan(block))
-        if sample.weighted:
-            block *= np.sqrt(sample.weights[rows])[:, None]
-        return block
+
+def _augmented(
+    origin: Floats,
+    incomplete: Indices,
+    values: Floats,
+    responses: Floats,
+    weights: Floats | None = None,
+) -> Floats:
+    (n, p), end = values.shape, len(origin) + 1
+    block = np.empty((n, end + len(incomplete)))
+    block[:, 0] = 1
+    np.subtract(values, origin[:p], out=block[:, 1 : p + 1])
+    block[:, p + 1 : end] = responses.T - origin[p:]
+    if incomplete.size:
+        block[:, end:] = ~np.isnan(values[:, incomplete])
+        np.copyto(block, 0, where=np.isnan(block))
+    if weights is not None:
+        block *= np.sqrt(weights)[:, None]
+    return block
 
 
 @dataclass
@@ -183,10 +193,13 @@ class CrossProducts(Route):
     def _move_origin(self, split: int, origin: Floats, variables: Indices) -> None:
         """Give a pass of its own to a split whose rows lie far from the shared origin."""
         rows, features = self.splits.training_rows(split), variables[variables < self.design.p]
-        values = np.column_stack([self.design.columns(features), self.problem.response.T])[rows]
-        origin = origin.copy()
-        moved = [*features, *range(self.design.p, len(origin))]
-        origin[moved] = weighted_medians(values, self.problem.sample.weights[rows])
+        weights, origin = self.problem.sample.weights[rows], origin.copy()
+
+        def medians(values: Floats) -> Floats:
+            return weighted_medians(values[rows], weights)
+
+        origin[features] = self.design.map_some_columns(medians, features)
+        origin[self.design.p :] = medians(np.atleast_2d(self.problem.response).T)
         cells = _Cells(self.problem, self.splits.cells, origin)
         moments = cells.moments(self.splits.train[[split]])
         (self.scalings[split],) = moments.scalings(self.problem)
@@ -212,10 +225,15 @@ class CrossProducts(Route):
 
     def _are_null(self, split: int, vectors: Floats, largest: float) -> bool:
         """Whether the rows confirm that Z·v = 0, which the cross-products only suggest."""
-        slopes = np.zeros((self.design.p, vectors.shape[1]))
-        slopes[self.scalings[split].active] = vectors
-        rows = self.splits.training_rows(split)
-        squares = self.problem.sample.weights[rows] @ self.columns(split).predict(rows, slopes) ** 2
+        scaling, coefficients = self.scalings[split], np.zeros((self.design.p, vectors.shape[1]))
+        coefficients[scaling.active] = vectors / scaling.scales[scaling.active, None]
+        (squares,) = self.design.reduce_rows(
+            lambda values, weights: weights @ (scaling.centred(values) @ coefficients) ** 2,
+            operator.iadd,
+            [self.splits.training_rows(split)],
+            width=vectors.shape[1],
+            beside=[self.problem.sample.weights],
+        )
         limits = negligible(vectors, np.sqrt(largest), self._noise(split))
         return bool((squares <= limits**2).all())
 
@@ -229,14 +247,17 @@ class CrossProducts(Route):
             return basis
         scaling, sample = self.scalings[split], self.problem.sample
         coefficients = (basis.products / basis.squares) @ basis.directions.T / scaling.scales
+        levels, beside = self.levels[split, ..., None], [self.problem.response, sample.weights]
 
-        def sums(rows: Indices, values: Floats) -> Floats:
-            centred, weights = scaling.centred(values.astype(np.longdouble)), sample.weights[rows]
-            fitted = coefficients @ centred.T + self.levels[split, ..., None]
-            residuals = weights * (self.problem.response[..., rows] - fitted)
-            return np.vstack([residuals, weights]) @ np.column_stack([centred, np.ones(len(rows))])
+        def sums(values: Floats, response: Floats, weights: Floats) -> Floats:
+            centred = scaling.centred(values.astype(np.longdouble))
+            residuals = weights * (response - (coefficients @ centred.T + levels))
+            ones = np.ones(len(values))
+            return np.vstack([residuals, weights]) @ np.column_stack([centred, ones])
 
-        summed = np.sum(list(self.design.map_rows(sums, sample.rows, width=50)), axis=0)
+        (summed,) = self.design.reduce_rows(
+            sums, operator.iadd, [sample.rows], width=50, beside=beside
+        )
         gradient, totals = self._by_output(summed[:-1]), summed[-1]
         if self.problem.intercept:
             gradient -= totals * gradient[..., -1:] / totals[-1]
