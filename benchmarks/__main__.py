@@ -2,12 +2,12 @@
 
 import argparse
 
-from benchmarks import compare, families, fits, inference, serving, sparse, studies
+from benchmarks import compare, families, fits, inference, large, serving, sparse, studies
 from benchmarks.tables import Options
 
 SECTIONS = {
     module.__name__.rpartition(".")[2]: module.run
-    for module in (fits, serving, families, sparse, inference, compare, studies)
+    for module in (fits, serving, families, sparse, inference, compare, studies, large)
 }
 
 

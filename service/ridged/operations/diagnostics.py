@@ -33,6 +33,7 @@ _FEW_LAMBDAS = 8
 _LINES = 10
 _POINTS = 300
 _BINS = 24
+_MOST_ROWS = 1_000_000  # that are drawn; ranking them takes a dozen vectors
 _ROC_POINTS = 101
 _TRIFLE = 1e9  # operations that nobody waits for
 _FAILURES = (RidgedError, ValidationError, np.linalg.LinAlgError)
@@ -91,10 +92,13 @@ def _predicted(
     if task.test or not evidence.out_of_fold or evidence.folds > _MOST_FOLDS:
         sample = task.test or task.problem.sample
         predictor = _predictor(sample, answer, evidence.solver)
-        return "test" if task.test else "training", sample.y, sample.weights, predictor
-    sample, out_of_fold = task.problem.sample, evidence.out_of_fold()
-    held = ~np.isnan(np.atleast_2d(out_of_fold)[0])
-    return "out_of_fold", sample.y[..., held], sample.weights[held], out_of_fold[..., held]
+        which: ScoredRows = "test" if task.test else "training"
+    else:
+        which, sample, predictor = "out_of_fold", task.problem.sample, evidence.out_of_fold()
+    rows = np.flatnonzero(~np.isnan(np.atleast_2d(predictor)[0]))
+    if len(rows) > _MOST_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    return which, sample.y[..., rows], sample.weights[rows], predictor[..., rows]
 
 
 def _predictor(sample: Sample, answer: Fitted, solver: Solver) -> Floats:

@@ -8,6 +8,7 @@ from ridged.compute.arrays import Indices
 from ridged.compute.sparse import csr
 from ridged.errors import InvalidRequest, NotFound, pointer, quoted
 from ridged.operations.context import Context
+from ridged.operations.streaming import source_of
 from ridged.schemas.data import ColumnsData, Data, MatrixData, RowsData, TableRoles
 from ridged.schemas.sparse import SparseRows
 from ridged.tables.columns import Column, Label, Numbers, listed
@@ -19,6 +20,7 @@ from ridged.tables.frames import (
     Site,
     SparseFrame,
     StoredFrame,
+    StreamedFrame,
 )
 from ridged.tables.observations import Observations, Role
 from ridged.tables.spelling import Lookup
@@ -52,6 +54,8 @@ def open_frame(data: Data, root: str, context: Context, missing: Sequence[Label]
         table = context.store.open_dataset(context.owner, data.dataset).table
     except NotFound as error:
         raise NotFound(error.detail, f"{root}/dataset") from None
+    if source := source_of(table, context):
+        return StreamedFrame(root, table, source, missing, at=f"{root}/dataset")
     return StoredFrame(root, table, missing, at=f"{root}/dataset")
 
 

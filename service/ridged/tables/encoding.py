@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ridged.compute.arrays import Floats, Indices, Mask
-from ridged.compute.design import Design, assembled
+from ridged.compute.design import Design
 from ridged.compute.sparse import SparseDesign, csr
 from ridged.tables.columns import Label, Labels
 from ridged.tables.expansion import Expansion
@@ -102,9 +103,10 @@ class Encoding:
         """At most how many numbers the design of so many rows holds."""
         if self._wide:
             return rows * (len(self._numeric_features) + len(self.codings))
-        if self.codings or self.expansion:
+        if (self.codings or self.expansion) and not frame.streamed:
             return rows * len(self.features)
-        return frame.cells(rows, len(self.features))
+        cells = frame.cells(rows, len(self.features)) + rows * len(self.codings)
+        return min(cells, rows * len(self.features))
 
     def code(self, observations: Observations, rows: Indices) -> Coded:
         labels = observations.labels
@@ -115,17 +117,11 @@ class Encoding:
         numbers, width = self._expanded(coded.numbers), len(self.features)
         if not self.codings:
             return numbers
-        ones = np.array([self._columns[name][codes] for name, codes in coded.codes.items()]).T
+        ones = np.array([self._columns[name][codes] for name, codes in coded.codes.items()])
         if self._wide:
-            return self._sparse(numbers, ones)
-
-        def read(rows: Indices) -> Floats:
-            block = np.zeros((len(rows), width + 1))  # the last is for levels with no indicator
-            block[:, self._numeric_features] = numbers.rows(rows)
-            block[np.arange(len(rows))[:, None], ones[rows]] = 1
-            return block[:, :-1]
-
-        return assembled(numbers.n, width, read, self._numeric_features[numbers.incomplete])
+            return self._sparse(numbers, ones.T)
+        make = partial(_with_indicators, width, self._numeric_features)
+        return numbers.derived(width, make, self._numeric_features[numbers.incomplete], [ones])
 
     def dependences(self, among: Mask, *, intercept: bool) -> int:
         """How many dependences the coding itself puts among some features."""
@@ -146,14 +142,20 @@ class Encoding:
             return numbers
         degrees = np.arange(expansion.degree)
         incomplete = (numbers.incomplete[:, None] * len(degrees) + degrees).ravel()
-        shape = numbers.n, len(self._numeric_features)
-        return assembled(*shape, lambda rows: expansion.expand(numbers.rows(rows)), incomplete)
+        return numbers.derived(len(self._numeric_features), expansion.expand, incomplete)
 
     def _column_of_level(self, name: str) -> Indices:
         coding, span = self.codings[name], self.span(name)
         columns = np.full(len(coding.levels) + 1, len(self.features))  # the last is for UNSEEN
         columns[coding.indicated] = np.arange(span.start, span.stop)
         return columns
+
+
+def _with_indicators(width: int, numeric: Indices, numbers: Floats, ones: Indices) -> Floats:
+    block = np.zeros((len(numbers), width + 1))  # the last is for levels with no indicator
+    block[:, numeric] = numbers
+    block[np.arange(len(numbers)), ones] = 1
+    return block[:, :-1]
 
 
 def _plain(level: Label) -> Label:

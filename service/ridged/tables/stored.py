@@ -17,6 +17,7 @@ from ridged.tables.table import Field, Table, Typo
 FORMAT_VERSION = 1
 FIELDS, NUMBERS, TEXTS = "fields.json", "numbers.f64", "texts.arrow"
 NUMBER = np.dtype("<f8")
+_MAPPED_TOGETHER = 2**21  # to touch a byte can map this much around it
 
 Cell = float | str | bool | None
 Append = Callable[[Floats, Sequence[pa.Array]], None]
@@ -74,7 +75,20 @@ def open_table(folder: Path) -> Table:
     shape = described["rows"], described["types"].count("numeric")
     with pa.memory_map(str(folder / TEXTS)) as file:
         texts = pa.ipc.open_file(file).read_all()
-    return Table(fields, _mapped(folder / NUMBERS, shape), texts)
+    return Table(fields, _mapped(folder / NUMBERS, shape), texts, folder / NUMBERS)
+
+
+def read_rows(table: Table, first: int, stop: int) -> Floats:
+    """A copy of a run of a stored table's numbers, whose pages do not stay with the process.
+
+    It goes through the mapping, which outlives the dataset's deletion.
+    """
+    numbers, mapping = table.numbers, table.numbers.base
+    assert isinstance(mapping, mmap.mmap)
+    rows = numbers[first:stop].copy()
+    start = max(first * numbers.strides[0] // _MAPPED_TOGETHER - 1, 0) * _MAPPED_TOGETHER
+    mapping.madvise(mmap.MADV_DONTNEED, start, stop * numbers.strides[0] + _MAPPED_TOGETHER - start)
+    return rows
 
 
 def _mapped(path: Path, shape: tuple[int, int]) -> Floats:

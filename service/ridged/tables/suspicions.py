@@ -50,7 +50,7 @@ def _at_the_end(numbers: Design, columns: Indices, sign: int, ends: Floats) -> F
         next_in = numbers.highest(lambda own, at: np.where(own == ends[at], np.nan, sign * own))
         return np.array([counts[columns], next_in[columns]])
 
-    def look(_: Indices, block: Floats) -> Floats:
+    def look(block: Floats) -> Floats:
         values = sign * block.take(columns, axis=1)
         extreme = values == sign * ends[columns]
         values[extreme] = np.nan
@@ -73,7 +73,7 @@ def identifiers(names: Sequence[str], numbers: Design) -> list[Notice]:
         first = numbers.rows(np.arange(min(numbers.n, _GLANCE)))
         columns = columns[_distinct_integers(first[:, columns])]
     if columns.size and numbers.n > _GLANCE:
-        columns = columns[_distinct_integers(numbers.columns(columns))]
+        columns = columns[numbers.map_some_columns(_distinct_integers, columns)]
     return per_column(
         "possible_identifier",
         [(names[column], None) for column in columns.tolist()],

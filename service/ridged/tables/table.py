@@ -1,6 +1,7 @@
 """A table of typed columns, whether it came as a file or as JSON."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
@@ -33,6 +34,7 @@ class Table:
     # Trimmed text, null where missing, for each other field and each numeric one with a typo.
     # A boolean is "true" or "false", a date or time is ISO 8601, and a number is spelled plainly.
     texts: pa.Table
+    file: Path | None = None  # from which `numbers` is mapped
 
     @property
     def rows(self) -> int:

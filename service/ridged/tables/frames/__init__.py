@@ -5,6 +5,7 @@ from ridged.tables.frames.inline import ColumnsFrame, RowsFrame
 from ridged.tables.frames.matrix import MatrixFrame
 from ridged.tables.frames.sparse import SparseFrame
 from ridged.tables.frames.stored import StoredFrame
+from ridged.tables.frames.streamed import StreamedFrame
 
 __all__ = [
     "ColumnsFrame",
@@ -14,5 +15,6 @@ __all__ = [
     "Site",
     "SparseFrame",
     "StoredFrame",
+    "StreamedFrame",
     "View",
 ]

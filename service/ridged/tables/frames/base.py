@@ -79,6 +79,7 @@ class Frame(ABC):
     names: Collection[str]  # in order
     rows: int
     origin: str  # a pointer to what holds or names the columns
+    streamed = False  # whether its numbers are read in pieces
 
     def __init__(self, root: str, missing_values: Sequence[Label] = ()) -> None:
         self.root = root

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ridged.compute.arrays import Floats
 from ridged.tables.columns import Label, Labels
 from ridged.tables.frames.base import Frame, Site, View
 from ridged.tables.spelling import as_number
@@ -34,14 +35,20 @@ class StoredFrame(Frame):
         for name in names:
             if self.names[name].typo:
                 self._check_typos(name)
+        return self._view(names)
+
+    def _view(self, names: Sequence[str]) -> View:
         if all(name in self._slots for name in names):
             slots = [self._slots[name] for name in names]
             return View.of(self._table.numbers, slots, self._numeric_markers)
         return View(np.column_stack([self._spelled_numbers(name) for name in names]))
 
+    def _stored(self, name: str) -> Floats:
+        return self._table.numbers[:, self._slots[name]]
+
     def _check_typos(self, name: str) -> None:
         labels = self.labels(name)
-        typos = np.isnan(self._table.numbers[:, self._slots[name]]) & ~labels.missing
+        typos = np.isnan(self._stored(name)) & ~labels.missing
         if typos.any():
             row = int(typos.argmax())
             raise self._not_a_number(name, row, labels.levels[labels.codes[row]])
