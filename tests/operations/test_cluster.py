@@ -1,5 +1,6 @@
 """Passes on a real Dask cluster, on loopback."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +34,10 @@ LAMBDAS = [3000, 1500, 700]
 
 @contextmanager
 def dask(*arguments):
-    with subprocess.Popen([DASK, *arguments, *LOOPBACK], stderr=subprocess.DEVNULL) as process:
+    command = [DASK, *arguments, *LOOPBACK]
+    # By default the scheduler would try for 30 s to fetch a result from a dead worker.
+    environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "3s"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
@@ -98,7 +102,7 @@ def test_no_task_carries_a_value_for_every_row(scheduler, tmp_path, monkeypatch)
     monkeypatch.setattr(cluster, "_packed", measured)
     with closing(Store(Location(str(tmp_path), dask_scheduler=address))) as store:
         for options in ({"family": "binomial"}, {"validation": {"method": "holdout"}}):
-            request = {"data": sent, "lambdas": [3000], **options}
+            request = {"data": sent, "lambdas": [1e6], **options}
             OPERATIONS["cv"](dumps(request), Context(LIMITS, store))
     assert 0 < max(sizes) < data["weights"].nbytes
 

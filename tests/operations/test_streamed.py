@@ -1,6 +1,7 @@
 """Datasets that are read in pieces. With the limit set low, a few hundred rows are many pieces."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from benchmarks.large import peak_bytes, write_table
@@ -110,11 +111,13 @@ def test_a_table_with_levels_answers_as_in_memory(api, pieces, operation, family
     assert_same_answer(found, expected, ACCURACY.get(family, 1e-6))
 
 
-def test_a_saved_model_predicts_for_a_dataset(pieces):
+def test_a_saved_model_predicts_for_a_dataset_that_spells_a_column_as_levels(pieces):
     data = make("gaussian", SHAPE, missing=True)
-    sent = stored(pieces.client, data)
-    model = pieces.fit(sent, 2, save=True)["model"]["id"]
-    answer = pieces.call(f"models/{model}/predict", {"dataset": sent["dataset"]})
+    data["X"][:, 1] = data["X"][:, 1].round()
+    model = pieces.fit(stored(pieces.client, data), 2, save=True)["model"]["id"]
+    levels = pa.array(data["X"][:, 1].astype(str)).dictionary_encode()
+    dataset = stored(pieces.client, data, x1=levels)["dataset"]
+    answer = pieces.call(f"models/{model}/predict", {"dataset": dataset})
     assert_close(answer["predictions"], oracle.fit(data, 2).predictor(data), 1e-9)
 
 
@@ -146,13 +149,13 @@ def test_only_what_is_held_in_memory_counts_as_cells(tmp_path):
 
 def test_a_table_never_becomes_resident(tmp_path):
     write_table(file := tmp_path / "table.arrows", 100_000, seed=0)
-    with live_server(home=tmp_path / "home") as (_, client):
+    with in_process(tmp_path / "home") as client:
         dataset = client.post("/v1/datasets", content=file.read_bytes()).json()["id"]
     data = {"dataset": dataset, "target": "label", "exclude": ["amount"]}
     settings = {"home": tmp_path / "home", "max_mapped_bytes": 2**22}
     with live_server("--workers", "1", **settings) as (server, client):
         Api(client).cv(make("binomial"), [1], family="binomial")
         before = max(peak_bytes(worker.pid) for worker in workers_of(server))
-        Api(client).cv(data, [1e4], family="binomial")
+        Api(client).cv(data, [1e7], family="binomial")
         after = max(peak_bytes(worker.pid) for worker in workers_of(server))
     assert after - before < file.stat().st_size / 2
