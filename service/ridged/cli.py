@@ -46,6 +46,7 @@ class Settings(BaseSettings, Limits):
     database_url: str | None = Field(None, repr=False)
     blob_url: str | None = Field(None, repr=False)
     blob_cache_bytes: NonNegativeInt = 2**34
+    dask_scheduler: str | None = None
     api_keys: Annotated[dict[str, str], NoDecode] = Field({}, repr=False)  # each key's owner
     allowed_hosts: Annotated[list[str], NoDecode] = []
     allow_unauthenticated: bool = False
@@ -75,7 +76,9 @@ class Settings(BaseSettings, Limits):
         from ridged.store.records import Location
 
         home = str(self.home.expanduser().resolve())
-        return Location(home, self.database_url, self.blob_url, self.blob_cache_bytes)
+        return Location(
+            home, self.database_url, self.blob_url, self.blob_cache_bytes, self.dask_scheduler
+        )
 
 
 @app.command()

@@ -34,7 +34,10 @@ def observe_training(
             "features only if `categorical` lists them.",
             "/data",
         )
-    observations = observe(frame, data, inputs, [n for n in inputs if types[n] != "numeric"])
+    categorical = [name for name in inputs if types[name] != "numeric"]
+    if frame.streamed:  # these columns are held whole even so
+        context.admit_cells(frame.rows * (len(categorical) + len(table.targets)))
+    observations = observe(frame, data, inputs, categorical)
     roles = Roles(
         target=table.target,
         weights=table.weights,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ridged.compute.arrays import Floats, Indices
+from ridged.compute.arrays import Floats
 from ridged.compute.design import Design
 from ridged.compute.measures import Decision
 from ridged.compute.sparse import SparseDesign
@@ -58,11 +58,14 @@ class Served:
             sums: Floats = design.imputed(self.document.means) @ self.document.coefficients.T
             return sums.T + self.document.constants
 
-        def block(_: Indices, values: Floats) -> Floats:
-            if design.incomplete.size:
-                np.copyto(values, self.document.means, where=np.isnan(values))
+        means, coefficients = self.document.means, self.document.coefficients
+        has_gaps = design.incomplete.size
+
+        def block(values: Floats) -> Floats:
+            if has_gaps:
+                np.copyto(values, means, where=np.isnan(values))
             # Unlike a matrix product, this gives a row the same bits alone as in a batch.
-            products: Floats = np.vecdot(values, self.document.coefficients[..., None, :])
+            products: Floats = np.vecdot(values, coefficients[..., None, :])
             return products
 
         blocks = list(design.map_rows(block, np.arange(design.n), width=1))

@@ -17,6 +17,7 @@ from ridged.compute.routes import stays_sparse, too_many_classes
 from ridged.compute.routes.iterative import WHY_ITERATIVE
 from ridged.compute.solver import estimated_flops
 from ridged.compute.sparse import SparseDesign
+from ridged.compute.streamed import Streamed, is_tall, working_cells
 from ridged.errors import Fault, InvalidRequest, Relayed, Separation, pointer, quoted
 from ridged.notices import Notice
 from ridged.operations import findings
@@ -120,6 +121,10 @@ class Task:
 def _routed(problem: Problem, options: ModelOptions, context: Context) -> Problem:
     """With its design in the form in which it is to be solved."""
     design = problem.sample.design
+    needs_rows = isinstance(options.method, ClosedForm) and options.method.method == "alo"
+    if isinstance(design, Streamed) and is_tall(design.n, design.p) and not needs_rows:
+        context.admit_cells(working_cells(design.p))
+        return problem
     if not stays_sparse(design):
         context.admit_cells(design.n * design.p)
         if not too_many_classes(problem):

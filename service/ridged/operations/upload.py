@@ -19,6 +19,7 @@ def run(query: bytes, context: Context) -> Reply:
             ReadQuery.model_validate_json(query).options(),
             max_bytes=context.limits.max_file_bytes,
             max_cells=context.limits.max_cells,
+            max_dataset_cells=context.limits.max_dataset_cells,
         )
     conversion = {
         "rows": reading.rows,

@@ -33,7 +33,11 @@ class Limits(Answer):
     max_nesting: PositiveInt = 16
     """How deeply its arrays and objects nest."""
     max_cells: PositiveInt = 100_000_000
-    """Rows × columns of one dataset."""
+    """Rows × columns that one call holds in memory."""
+    max_dataset_cells: PositiveInt = 1_000_000_000
+    """Rows × columns of an uploaded dataset."""
+    max_mapped_bytes: PositiveInt = 2**28
+    """The size from which a tall dataset is read in pieces, and not held in memory."""
     max_lambdas: PositiveInt = 10_000
     """The length of a λ grid."""
     max_answer_numbers: PositiveInt = 25_000_000

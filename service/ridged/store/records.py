@@ -18,6 +18,7 @@ class Location:
     database_url: str | None = field(default=None, repr=False)  # by default, SQLite under `home`
     blob_url: str | None = field(default=None, repr=False)  # by default, a folder under `home`
     blob_cache_bytes: int = sys.maxsize  # for copies of what is at `blob_url`
+    dask_scheduler: str | None = None  # of a cluster whose workers can read the blobs
 
 
 class Idempotency(NamedTuple):

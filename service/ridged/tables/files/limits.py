@@ -12,6 +12,7 @@ MOST_COLUMNS = 250_000
 class Limits:
     max_bytes: int
     max_cells: int
+    cells_setting: str = "RIDGED_MAX_CELLS"
 
     def check_bytes(self, size: int) -> None:
         if size > self.max_bytes:
@@ -24,7 +25,7 @@ class Limits:
         if rows * columns > self.max_cells:
             raise TooLarge(
                 f"The table has at least {rows:,} rows of {columns:,} columns, which is more than "
-                f"{self.max_cells:,} cells. Send a smaller one, or raise RIDGED_MAX_CELLS."
+                f"{self.max_cells:,} cells. Send a smaller one, or raise {self.cells_setting}."
             )
         if columns > MOST_COLUMNS:
             raise TooLarge(

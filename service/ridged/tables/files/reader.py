@@ -13,7 +13,13 @@ from ridged.tables.files.options import Format, Reading, ReadOptions
 
 
 def read_file(
-    source: Path, folder: Path, options: ReadOptions, *, max_bytes: int, max_cells: int
+    source: Path,
+    folder: Path,
+    options: ReadOptions,
+    *,
+    max_bytes: int,
+    max_cells: int,
+    max_dataset_cells: int | None = None,
 ) -> Reading:
     """Fill an empty folder. After an error, what it holds is of no use."""
     from ridged.tables.files.conversion import convert
@@ -26,6 +32,8 @@ def read_file(
         path = gunzip(source, scratch / "unpacked", limits) if compressed else source
         limits.check_bytes(path.stat().st_size)
         file_format = format_of(path)
+        if max_dataset_cells and file_format != "xlsx":  # a workbook is read into memory whole
+            limits = Limits(max_bytes, max_dataset_cells, "RIDGED_MAX_DATASET_CELLS")
         done = convert(_open(path, file_format, scratch, options, limits), folder, options, limits)
     reading = summarise(done, file_format, compressed=compressed)
     write_fields(reading.fields, reading.rows, folder)
