@@ -1,14 +1,12 @@
 """Time ridged beside its peers, and print the ratios as Markdown."""
 
 import argparse
+from importlib import import_module
 
-from benchmarks import compare, families, fits, inference, large, serving, sparse, studies
 from benchmarks.tables import Options
 
-SECTIONS = {
-    module.__name__.rpartition(".")[2]: module.run
-    for module in (fits, serving, families, sparse, inference, compare, studies, large)
-}
+SECTIONS = ["fits", "real", "awkward", "serving", "interfaces"]
+SECTIONS += ["families", "sparse", "inference", "compare", "studies", "large"]
 
 
 def main() -> None:
@@ -19,7 +17,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for section in arguments.section or SECTIONS:
         print(f"\n## {section}\n")
-        SECTIONS[section](Options(arguments.only, arguments.seed))
+        import_module(f"benchmarks.{section}").run(Options(arguments.only, arguments.seed))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ TIGHT = Limits(
     max_body_bytes=100_000,
     max_nesting=4,
     max_cells=300,
+    max_dataset_cells=300,
     max_lambdas=50,
     max_answer_numbers=600,
     max_work=5e8,
@@ -82,7 +83,8 @@ def test_cells_of_a_table(tight):
 
 def test_cells_of_a_file(tight):
     assert tight.client.post("/v1/datasets", content=as_csv(table(100))).status_code == 201
-    assert_refused(tight.client.post("/v1/datasets", content=as_csv(table(101))), "MAX_CELLS")
+    response = tight.client.post("/v1/datasets", content=as_csv(table(101)))
+    assert_refused(response, "MAX_DATASET_CELLS")
 
 
 def test_cells_of_several_targets(tight):
