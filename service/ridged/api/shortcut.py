@@ -4,6 +4,7 @@ FastAPI's routing and dependencies would cost a one-row call five times what its
 The routes stay, for the OpenAPI document and for calls that are not this plain.
 """
 
+import asyncio
 import re
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Shortcut:
         if path := _PREDICT_PATH.fullmatch(scope["path"]):
             scope["route"] = _PREDICT
             reply = await on_json(request, "predict", path[1], scope["state"]["owner"])
+            # Waiting calls compute before any is sent: a socket's write evicts the CPU's caches.
+            await asyncio.sleep(0)
         elif route := _COMPUTING.get(scope["path"]):
             scope["route"] = route
             reply = await compute(request, route.operation)
