@@ -58,8 +58,7 @@ def predicting(job: Job, client: httpx.Client, dataset: str) -> Pairs:
 def _call(
     client: httpx.Client, path: str, body: bytes, accept: str = "*/*", headers: dict = JSON
 ) -> Call:
-    headers = headers | {"accept": accept}
-    return lambda: client.post(path, content=body, headers=headers).raise_for_status()
+    return partial(ours.send, client, path, body, headers | {"accept": accept})
 
 
 def run(options: Options) -> None:

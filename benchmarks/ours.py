@@ -18,6 +18,8 @@ from ridged.compute.problem import Problem, Sample
 from ridged.compute.tuning import Validator, cross_validate
 from tests.support.calls import JSON, dumps, given
 
+_PIECE_BYTES = 2**20
+
 
 def validator_for(job: Job) -> Validator:
     n, p = job.X.shape
@@ -41,9 +43,16 @@ def in_process(job: Job) -> Curve:
 def poster(client: httpx.Client, path: str, request: dict) -> Callable[[], dict]:
     """A call that sends a body encoded beforehand, and parses the answer."""
     body = dumps(request)
-    return lambda: orjson.loads(
-        client.post(path, content=body, headers=JSON).raise_for_status().content
-    )
+    return lambda: orjson.loads(send(client, path, body).content)
+
+
+def send(client: httpx.Client, path: str, body: bytes, headers: dict = JSON) -> httpx.Response:
+    """A large body goes in pieces: httpx copies all that is left of one after every write."""
+    content: object = body
+    if len(body) > _PIECE_BYTES:
+        content = (body[at : at + _PIECE_BYTES] for at in range(0, len(body), _PIECE_BYTES))
+        headers = headers | {"content-length": str(len(body))}
+    return client.post(path, content=content, headers=headers).raise_for_status()
 
 
 def inline_json(job: Job, client: httpx.Client) -> Callable[[], dict]:
@@ -69,7 +78,7 @@ def uploader(job: Job, client: httpx.Client) -> Callable[[], str]:
 
 
 def upload(client: httpx.Client, body: bytes) -> str:
-    return client.post("/v1/datasets", content=body).raise_for_status().json()["id"]
+    return send(client, "/v1/datasets", body, {}).json()["id"]
 
 
 def as_arrow(columns: dict) -> bytes:

@@ -2,8 +2,13 @@ import gzip
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from ridged.errors import TooLarge
+from ridged.schemas import wire
 from ridged.schemas.limits import Limits
+from ridged.schemas.requests import CvRequest
 from tests.support.calls import JSON, Api, dumps, problem_of
 from tests.support.datasets import make
 from tests.support.jobs import ENDLESS, busy_worker, post_job
@@ -64,6 +69,25 @@ def test_brackets_in_text_are_not_nesting(tight):
     name = "[{" * 20
     answer = tight.fit({"X": [[1], [2]], "y": [1, 2], "feature_names": [name]}, 1)
     assert answer["model"]["features"] == [name]
+
+
+_TEXTS = st.text('[]{}"\\a', max_size=4)
+_NESTED = st.recursive(_TEXTS, lambda inner: st.lists(inner) | st.dictionaries(_TEXTS, inner))
+
+
+def depth_of(value):
+    if isinstance(value, str):
+        return 0
+    return 1 + max(map(depth_of, value.values() if isinstance(value, dict) else value), default=0)
+
+
+@given(_NESTED)
+def test_nesting_is_counted_whatever_the_texts_hold(value):
+    body = dumps({"data": {"columns": {"a": [value]}, "target": "a"}})
+    depth = 4 + depth_of(value)
+    wire.decode(CvRequest, body, Limits(max_nesting=depth))
+    with pytest.raises(TooLarge):
+        wire.decode(CvRequest, body, Limits(max_nesting=depth - 1))
 
 
 def test_cells(tight):

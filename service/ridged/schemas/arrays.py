@@ -1,10 +1,8 @@
 """Field types that are NumPy arrays in Python and JSON arrays on the wire."""
 
 import re
-import struct
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
@@ -15,7 +13,7 @@ from ridged.compute.arrays import Floats
 from ridged.errors import Overflow, quoted
 from ridged.schemas.base import refusal
 from ridged.schemas.limits import Limits
-from ridged.tables.columns import Column, Label, Labels, Numbers
+from ridged.tables.columns import Column, Label, Labels, Numbers, packed
 
 _CHUNK_BYTES = 2**18  # Python floats are made and freed a cache's worth at a time
 _ROW_BREAK = re.compile(rb"\]\s*,")
@@ -54,7 +52,7 @@ def read_matrix(value: object, info: ValidationInfo | None) -> Floats:
             )
         done += len(rows)
         limits.check("max_cells", done * width, "rows × columns", "Send fewer rows or columns.")
-        blocks.append(_packed(rows, width))
+        blocks.append(packed(rows, width))
     return np.concatenate(blocks)
 
 
@@ -85,19 +83,6 @@ def _cell_refusal(message: str, rows_before: int) -> ValueError:
         row,
         int(cell[2]),
     )
-
-
-def _packed(rows: list[list[float | None]], width: int) -> Floats:
-    cells = list(chain.from_iterable(rows)) if width < 50 else None
-    try:  # twice as quick as NumPy, but it knows no None
-        if cells is not None:
-            packed = struct.pack(f"{len(cells)}d", *cells)
-        else:
-            pack = struct.Struct(f"{width}d").pack
-            packed = b"".join([pack(*row) for row in rows])
-    except struct.error:
-        return np.array(rows, float)
-    return np.frombuffer(packed).reshape(-1, width)
 
 
 def label(value: object) -> Label:

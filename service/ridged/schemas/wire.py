@@ -19,6 +19,8 @@ _MATRICES: dict[str, Any] = {"data": {"X": None}, "test": {"X": None}}
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 # A stretch of whole strings and other text, which is kept, or a word that is no JSON number.
 _KEPT_OR_NOT_FINITE = re.compile(r'((?:"(?:[^"\\]++|\\.)*+"?|[^"NI]++)++)|NaN|Infinity', re.DOTALL)
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_UNSTRUCTURED = bytes(set(range(256)) - set(b'[]{}"'))
 
 _MESSAGES = {
     "missing": "This field is required.",
@@ -85,18 +87,18 @@ def _value(
         if "recursion" in str(error):
             raise RecursionError from None
         raise msgspec.DecodeError(str(error)) from None
-    if depth + source.count(b"[") + source.count(b"{") > limits.max_nesting:
-        _check_nesting(depth + _depth(value), limits)
+    _check_nesting(depth + _depth(source), limits)
     return value
 
 
-def _depth(value: object) -> int:
-    level, depth = [value], 0
-    while containers := [item for item in level if isinstance(item, list | dict)]:
-        level = [
-            v for item in containers for v in (item.values() if isinstance(item, dict) else item)
-        ]
-        depth += 1
+def _depth(source: bytes) -> int:
+    """Of valid JSON, from its brackets: to visit a table's cells would cost more than its parse."""
+    if b"\\" in source:
+        source = source.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = source.translate(_SQUARE, _UNSTRUCTURED).replace(b'""', b"")
+    brackets, depth = b"".join(marks.split(b'"')[::2]), 0  # those outside text
+    while brackets:
+        brackets, depth = brackets.replace(b"[]", b""), depth + 1
     return depth
 
 

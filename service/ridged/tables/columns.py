@@ -1,8 +1,9 @@
 """Columns of numbers and columns of labels."""
 
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress, starmap
 
 import numpy as np
 
@@ -85,6 +86,18 @@ class Labels:
 
 
 Column = Numbers | Labels
+
+
+def packed(lists: Sequence[Sequence[float | None]], length: int) -> Floats:
+    """A row for each list of that length, with NaN for None. It is to be read only."""
+    try:  # twice as quick as NumPy, but it knows no None
+        if length < 50:
+            values = struct.pack(f"{len(lists) * length}d", *chain.from_iterable(lists))
+        else:
+            values = b"".join(starmap(struct.Struct(f"{length}d").pack, lists))
+    except struct.error:
+        return np.array(lists, float)
+    return np.frombuffer(values).reshape(-1, length)
 
 
 def listed(labels: Sequence[Label], most: int = 8) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ridged.compute.arrays import Floats
 from ridged.errors import pointer
-from ridged.tables.columns import Label, Labels
+from ridged.tables.columns import Label, Labels, packed
 from ridged.tables.frames.base import Frame, Site, View
 from ridged.tables.spelling import as_number, is_moment, meaning, spelled
 from ridged.tables.table import ColumnType
@@ -20,15 +20,26 @@ _FEW_LEVELS = 20
 
 
 class _JsonFrame(Frame):
-    @abstractmethod
-    def _cells(self, name: str) -> list[Any]: ...
+    def __init__(self, root: str, missing_values: Sequence[Label]) -> None:
+        super().__init__(root, missing_values)
+        self._known_kinds: dict[str, set[type]] = {}
+        self._known_labels: dict[str, Labels] = {}
 
     @abstractmethod
-    def _flat(self, names: Sequence[str]) -> list[Any]:
-        """The cells of these columns, row after row."""
+    def _cells(self, name: str) -> Sequence[Any]: ...
+
+    def _kinds(self, name: str) -> set[type]:
+        if name not in self._known_kinds:
+            self._known_kinds[name] = set(map(type, self._cells(name)))
+        return self._known_kinds[name]
+
+    def labels(self, name: str) -> Labels:
+        if name not in self._known_labels:
+            self._known_labels[name] = super().labels(name)
+        return self._known_labels[name]
 
     def type_of(self, name: str) -> ColumnType:
-        kinds = set(map(type, self._cells(name)))
+        kinds = self._kinds(name)
         if kinds <= _NUMERIC:
             return "numeric"
         if kinds <= {bool, _NULL}:
@@ -45,16 +56,24 @@ class _JsonFrame(Frame):
         return is_moment(next(cells, "")) and self.type_of(name) == "datetime"
 
     def numbers(self, names: Sequence[str]) -> View:
-        cells = self._flat(names)
-        values = _floats(cells)
-        if values is None:
+        if (values := self._plain_numbers(names)) is None:
             values = np.column_stack([self._careful_numbers(name) for name in names])
-        return View(values.reshape(self.rows, len(names)), None, self._numeric_markers)
+        return View(values, None, self._numeric_markers)
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        """None unless every cell is a finite number or null."""
+        if not all(self._kinds(name) <= _NUMERIC for name in names):
+            return None
+        try:
+            values = packed([self._cells(name) for name in names], self.rows)
+        except OverflowError:
+            return None
+        return None if np.isinf(values).any() else np.ascontiguousarray(values.T)
 
     def _careful_numbers(self, name: str) -> Floats:
+        if (values := self._plain_numbers([name])) is not None:
+            return values[:, 0]
         cells = self._cells(name)
-        if (values := _floats(cells)) is not None:
-            return values
         found = [
             np.nan if cell is None or self._is_marker(cell) else as_number(cell) for cell in cells
         ]
@@ -66,11 +85,10 @@ class _JsonFrame(Frame):
         return isinstance(cell, str) and meaning(cell) in self._markers
 
     def _is_whole(self, name: str) -> bool:
-        return float not in set(map(type, self._cells(name)))
+        return float not in self._kinds(name)
 
     def _labels(self, name: str) -> Labels:
-        cells = self._cells(name)
-        kinds = set(map(type, cells)) - {_NULL}
+        cells, kinds = self._cells(name), self._kinds(name) - {_NULL}
         if kinds == {str}:
             return Labels.of(cells).respelled(lambda text: str(text).strip() or None)
         if kinds == {bool} or (kinds <= _NUMERIC and _are_exact(cells)):
@@ -93,16 +111,16 @@ class RowsFrame(_JsonFrame):
     ) -> None:
         super().__init__(root, missing_values)
         self._rows, self.rows, self.origin = rows, len(rows), f"{root}/rows"
-        self.names = rows[0] if self.rows == 1 else dict.fromkeys(chain.from_iterable(rows))
+        self._columns = _transposed(rows)
+        self.names = self._columns or dict.fromkeys(chain.from_iterable(rows))
 
     def site(self, name: str) -> Site:
         return Site(self.origin, self.origin, pointer(name))
 
-    def _cells(self, name: str) -> list[Any]:
+    def _cells(self, name: str) -> Sequence[Any]:
+        if name in self._columns:
+            return self._columns[name]
         return [row.get(name) for row in self._rows]
-
-    def _flat(self, names: Sequence[str]) -> list[Any]:
-        return list(chain.from_iterable(map(row.get, names) for row in self._rows))
 
 
 class ColumnsFrame(_JsonFrame):
@@ -116,25 +134,19 @@ class ColumnsFrame(_JsonFrame):
     def site(self, name: str) -> Site:
         return Site.array(self.origin + pointer(name))
 
-    def _cells(self, name: str) -> list[Any]:
+    def _cells(self, name: str) -> Sequence[Any]:
         return self.names[name]
 
-    def _flat(self, names: Sequence[str]) -> list[Any]:
-        return list(chain.from_iterable(zip(*map(self._cells, names), strict=True)))
+
+def _transposed(rows: list[dict[str, Any]]) -> dict[str, Sequence[Any]]:
+    """Every column at once if all rows have the same names in the same order, and else none."""
+    names = list(rows[0])
+    if not all(map(names.__eq__, map(list, rows))):
+        return {}
+    return dict(zip(names, zip(*map(dict.values, rows), strict=True), strict=True))
 
 
-def _floats(cells: list[Any]) -> Floats | None:
-    """None unless every cell is a finite number or null."""
-    if not set(map(type, cells)) <= _NUMERIC:
-        return None
-    try:
-        values = np.array(cells, float)
-    except OverflowError:
-        return None
-    return None if np.isinf(values).any() else values
-
-
-def _are_exact(numbers: list[Any]) -> bool:
+def _are_exact(numbers: Sequence[Any]) -> bool:
     """Whether any JSON reader would get them back unchanged."""
     return max(map(abs, filter(None, numbers)), default=0) <= 2**53
 
