@@ -87,7 +87,7 @@ class Streamed(Design):
     def __init__(self, n: int, p: int, source: Source, plan: Callable[[Indices], Load]) -> None:
         """`plan` gives a way to load some rows that carries nothing about the others."""
         self.n, self.p, self._source, self._plan = n, p, source, plan
-        self._piece_rows = source.piece_rows(p)
+        self._piece_rows = source.piece_rows(max(p, source.columns))  # so that one read serves
 
     @cached_property
     def ranges(self) -> Ranges:
