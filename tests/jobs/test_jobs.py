@@ -82,7 +82,7 @@ def test_a_job_that_died_after_saving_saves_no_second_model(tmp_path, monkeypatc
         monkeypatch.undo()
         once = jobs.Idempotency(lease.job_id, lease.job_id)
         options = {"family": "gaussian", "name": "once", "promote": False, "idempotency": once}
-        saved = store.save_model("local", b"{}", **options)
+        saved = store.models.save("local", b"{}", **options)
     with in_process(tmp_path) as client:
         assert until(client, path, status="succeeded")["attempts"] == 2
         assert client.get(f"{path}/result").json()["model"]["id"] == saved.id

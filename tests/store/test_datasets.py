@@ -14,14 +14,14 @@ from tests.support.kept import EXAMPLES, LOCAL, add, assert_is_rents, folders
 
 @LOCAL
 def test_a_table_is_mapped_where_it_lies(store, home):
-    dataset = store.open_dataset(ME, add(store))
+    dataset = store.datasets.open(ME, add(store))
     with (home / "datasets" / dataset.id / NUMBERS).open("r+b") as file:
         file.write(np.float64(-1).tobytes())
     assert dataset.table.numbers[0, 0] == -1
 
 
 def test_a_table_in_use_outlives_its_deletion(store, started, tables):
-    dataset = started().open_dataset(ME, add(store))
+    dataset = started().datasets.open(ME, add(store))
     store.datasets.delete(ME, dataset.id)
     assert tables() == []
     assert_is_rents(dataset)
@@ -29,7 +29,7 @@ def test_a_table_in_use_outlives_its_deletion(store, started, tables):
 
 def test_another_owner_sees_only_the_examples(store):
     mine = add(store)
-    for action in (store.open_dataset, store.datasets.summary, store.datasets.delete):
+    for action in (store.datasets.open, store.datasets.summary, store.datasets.delete):
         with pytest.raises(NotFound):
             action("other", mine)
     assert [item.id for item in store.datasets.page("other", PageQuery()).items] == EXAMPLES
@@ -59,7 +59,7 @@ def test_starting_servers_spare_uploads_in_progress(store, new_store):
         while not uploads[-1].done():
             other.start()
     for upload in uploads:
-        assert_is_rents(store.open_dataset(ME, upload.result()))
+        assert_is_rents(store.datasets.open(ME, upload.result()))
 
 
 @LOCAL
@@ -68,6 +68,6 @@ def test_a_shared_folder_can_stand_in_for_a_bucket(started, home, tmp_path):
     store = started(blob_url=bucket.as_uri())
     dataset_id = add(store)
     shutil.rmtree(home / "copies" / dataset_id)  # as on another machine
-    assert_is_rents(store.open_dataset(ME, dataset_id))
+    assert_is_rents(store.datasets.open(ME, dataset_id))
     store.datasets.delete(ME, dataset_id)
     assert not list(bucket.glob("*/*"))

@@ -95,7 +95,7 @@ def test_what_was_acknowledged_survives_a_kill(home, new_store):
             assert client.get(f"/v1/datasets/{dataset['id']}").json() == dataset
         assert upload(client, key="key") == first
         assert folders(home) == sorted(uploaded_ids(client))
-        assert new_store().resolve_model(DEFAULT_OWNER, "churn").version == 2
+        assert new_store().models.resolve(DEFAULT_OWNER, "churn").version == 2
 
 
 def test_a_hang_up_in_the_middle_of_a_file(server):

@@ -16,19 +16,19 @@ def count(store, owner=ME):
 def test_a_document_comes_back_as_it_was_saved(store):
     model = save(store, note="λ")
     assert (model.name, model.version) == (None, None)
-    assert store.resolve_model(ME, model.id) == model
-    assert store.model_document(model.id) == '{"note":"λ"}'.encode()
+    assert store.models.resolve(ME, model.id) == model
+    assert store.models.document(model.id) == '{"note":"λ"}'.encode()
     store.models.delete(ME, model.id)
     with pytest.raises(NotFound):
-        store.model_document(model.id)
+        store.models.document(model.id)
 
 
 def test_the_first_version_is_live_and_a_later_one_only_if_promoted(store):
     first, second = save(store, "churn"), save(store, "churn")
-    assert store.resolve_model(ME, "churn") == first
-    assert store.resolve_model(ME, "churn@2") == second
+    assert store.models.resolve(ME, "churn") == first
+    assert store.models.resolve(ME, "churn@2") == second
     third = save(store, "churn", promote=True)
-    assert store.resolve_model(ME, "churn") == third == (third.id, "churn", 3)
+    assert store.models.resolve(ME, "churn") == third == (third.id, "churn", 3)
 
 
 def test_no_version_is_given_out_twice(store):
@@ -38,7 +38,7 @@ def test_no_version_is_given_out_twice(store):
         store.models.delete(ME, ref)
     again = save(store, "churn")
     assert again.version == 3
-    assert store.resolve_model(ME, "churn") == again
+    assert store.models.resolve(ME, "churn") == again
 
 
 def test_concurrent_saves_get_distinct_versions(store, new_store):
@@ -50,12 +50,12 @@ def test_concurrent_saves_get_distinct_versions(store, new_store):
 def test_a_change_by_another_process_shows_at_once(store, new_store):
     other = new_store()
     save(other, "churn")
-    assert store.resolve_model(ME, "churn").version == 1
+    assert store.models.resolve(ME, "churn").version == 1
     save(other, "churn", promote=True)
-    assert store.resolve_model(ME, "churn").version == 2
+    assert store.models.resolve(ME, "churn").version == 2
     other.models.delete(ME, "churn@1")
     with pytest.raises(NotFound, match=r"no version 1\. Version 2 is live"):
-        store.resolve_model(ME, "churn@1")
+        store.models.resolve(ME, "churn@1")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_change_by_another_process_shows_at_once(store, new_store):
 def test_a_reference_to_nothing_is_not_found(store, ref):
     save(store, "churn")
     with pytest.raises(NotFound):
-        store.resolve_model(ME, ref)
+        store.models.resolve(ME, ref)
 
 
 def test_one_key_saves_one_model(store, new_store):
@@ -97,7 +97,7 @@ def test_a_version_is_either_promoted_or_deleted(store, new_store):
     for name in "abcdefghij":
         save(store, name), save(store, name)
         ends = outcomes((store.models.promote, ME, name, 2), (other.models.delete, ME, f"{name}@2"))
-        live = store.resolve_model(ME, name).version
+        live = store.models.resolve(ME, name).version
         assert (ends, live) in (([None, Conflict], 2), ([NotFound, None], 1))
 
 
@@ -117,4 +117,4 @@ def test_owners_share_nothing(store):
     assert count(store, "other") == 0
     theirs = save(store, "churn", owner="other", once=once)
     assert theirs.version == 1
-    assert store.resolve_model("other", "churn") == theirs != mine
+    assert store.models.resolve("other", "churn") == theirs != mine

@@ -88,7 +88,7 @@ def test_another_database_may_not_sweep_the_datasets(store, new_store, home, pos
     dataset_id = add(store)
     with pytest.raises(RidgedError, match="belong to another database"):
         new_store(home, database_url=postgres.new_url()).start()
-    assert_is_rents(store.open_dataset(DEFAULT_OWNER, dataset_id))
+    assert_is_rents(store.datasets.open(DEFAULT_OWNER, dataset_id))
 
 
 @REMOTE

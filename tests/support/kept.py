@@ -50,7 +50,7 @@ def uploaded_ids(client):
 
 def save(store, name=None, *, owner=DEFAULT_OWNER, promote=False, once=None, **document):
     options = {"family": "gaussian", "name": name, "promote": promote, "idempotency": once}
-    return store.save_model(owner, orjson.dumps(document), **options)
+    return store.models.save(owner, orjson.dumps(document), **options)
 
 
 def add(store, once=None):

@@ -39,6 +39,10 @@ Ref = Annotated[
         openapi_examples={"example": {"summary": "Built in", "value": library.EXAMPLE.id}},
     ),
 ]
+Name = Annotated[
+    ModelName,
+    Path(openapi_examples={"rents": {"summary": "Saved by /v1/cv's example", "value": "rents"}}),
+]
 
 
 @router.get("", operation_id="list_models", summary="List models")
@@ -107,7 +111,7 @@ def delete(store: TheStore, owner: Owner, ref: Ref) -> None:
     responses=problems.documented(400, 404, 413, 415, 507),
     openapi_extra=json_body(Promotion, {"Back to the first version": {"version": 1}}),
 )
-async def promote(request: Request, store: TheStore, owner: Owner, name: ModelName) -> ModelEntry:
+async def promote(request: Request, store: TheStore, owner: Owner, name: Name) -> ModelEntry:
     """From the next call on, the bare name means this version."""
     promotion = await small_json(request, Promotion)
     return await run_in_threadpool(store.models.promote, owner, name, promotion.version)

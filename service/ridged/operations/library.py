@@ -14,11 +14,11 @@ EXAMPLE = ModelRef("mod_example_regression", None, None)
 
 
 def find(store: Store, owner: str, ref: str) -> ModelRef:
-    return EXAMPLE if ref == EXAMPLE.id else store.resolve_model(owner, ref)
+    return EXAMPLE if ref == EXAMPLE.id else store.models.resolve(owner, ref)
 
 
 def stored_document(store: Store, model: ModelRef) -> bytes:
-    return _example(store) if model == EXAMPLE else store.model_document(model.id)
+    return _example(store) if model == EXAMPLE else store.models.document(model.id)
 
 
 @lru_cache(1)

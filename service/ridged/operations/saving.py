@@ -68,7 +68,7 @@ def identified(stored: bytes, ref: ModelRef) -> Reply:
 
 def _keep(document: ModelDocument, saving: Saving, context: Context) -> tuple[bytes, ModelRef]:
     stored = as_stored(document)
-    return stored, context.store.save_model(
+    return stored, context.store.models.save(
         context.owner,
         stored,
         family=document.root.family,
@@ -84,7 +84,7 @@ def _provenance(request: Fitting, task: Task, answer: Fitted, context: Context) 
         metrics["cv"] = answer.model_dump(include=_CURVE)
     dataset = None
     if isinstance(request.data, DatasetData):
-        dataset = context.store.open_dataset(context.owner, request.data.dataset)
+        dataset = context.store.datasets.open(context.owner, request.data.dataset)
     resolved = {"threshold": task.decision.threshold, "positive_class": (task.classes or [0])[-1]}
     return {
         "created_at": datetime.now(UTC),

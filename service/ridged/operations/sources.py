@@ -51,7 +51,7 @@ def open_frame(data: Data, root: str, context: Context, missing: Sequence[Label]
     if isinstance(data, ColumnsData):
         return ColumnsFrame(root, data.columns, missing)
     try:
-        table = context.store.open_dataset(context.owner, data.dataset).table
+        table = context.store.datasets.open(context.owner, data.dataset).table
     except NotFound as error:
         raise NotFound(error.detail, f"{root}/dataset") from None
     if source := source_of(table, context):

@@ -15,7 +15,7 @@ from ridged.store.home import Home
 from ridged.store.jobs import Jobs
 from ridged.store.models import Models
 from ridged.store.postgres import Postgres
-from ridged.store.records import Dataset, Idempotency, Location, ModelRef
+from ridged.store.records import Location
 from ridged.store.schema import identity
 from ridged.store.sqlite import Sqlite
 
@@ -67,30 +67,6 @@ class Store:
     def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder. Running out of room inside the block raises `StorageFull`."""
         return self._home.scratch()
-
-    def open_dataset(self, owner: str, dataset_id: str) -> Dataset:
-        return self.datasets.open(owner, dataset_id)
-
-    def save_model(
-        self,
-        owner: str,
-        document: bytes,
-        *,
-        family: str,
-        name: str | None,
-        promote: bool,
-        idempotency: Idempotency | None,
-    ) -> ModelRef:
-        return self.models.save(
-            owner, document, family=family, name=name, promote=promote, idempotency=idempotency
-        )
-
-    def resolve_model(self, owner: str, ref: str) -> ModelRef:
-        """An id, `churn` (the live version) or `churn@3`."""
-        return self.models.resolve(owner, ref)
-
-    def model_document(self, model_id: str) -> bytes:
-        return self.models.document(model_id)
 
     @cached_property
     def datasets(self) -> Datasets:
