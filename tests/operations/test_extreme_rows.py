@@ -92,6 +92,19 @@ def test_leaving_out_each_of_two_rows_with_sentinels(api, shape):
     assert_left_out(api, data, [1, 1e-4], [0, 7], standardize=False)
 
 
+def test_sentinels_are_refitted_however_many_there_are(api):
+    data, rows = plain(n=400, p=200), np.arange(60)
+    data["X"][rows, rows] = 1e11
+    errors = api.cv(data, [1], **LOO, standardize=False)["fold_errors"]
+    for row in rows:
+        kept = np.arange(400) != row
+        scales = data["X"][kept].std(axis=0)
+        A = np.column_stack([np.ones(400), data["X"] / scales])
+        stacked = np.vstack([A[kept], np.diag(np.append(0, 1 / scales))])
+        point = np.linalg.lstsq(stacked, np.append(data["y"][kept], np.zeros(201)))[0]
+        assert errors[row] == pytest.approx([(A[row] @ point - data["y"][row]) ** 2], rel=1e-8)
+
+
 def test_leaving_out_a_row_from_columns_far_from_zero(api):
     data = plain(n=16, p=14) | {"weights": [1, 2] * 8}
     data["X"] += 1e9

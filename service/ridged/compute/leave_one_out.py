@@ -32,6 +32,7 @@ _CANCELLED = 1e-4  # a smaller g₀ has lost too many digits as 1 − leverage
 _INTERPOLATED = 1e-20
 _CLEAR_GAP = 1e-2  # with 1 − leverage above this, the plain quotient is exact
 _TRUSTED_ERROR = 1e-9
+_INTOLERABLE_ERROR = 1e-6  # such a row is refitted whatever that costs
 _FAR_CENTRE = 1e4  # in deviations, beyond which the rounding of a mean shows
 
 
@@ -83,7 +84,8 @@ class LeaveOneOut:
         doubtful = np.flatnonzero(doubts > _TRUSTED_ERROR)
         if not doubtful.size:
             return results
-        worst = np.sort(doubtful[np.argsort(-doubts[doubtful])[: affordable_refits(route)]])
+        count = max(affordable_refits(route), int((doubts > _INTOLERABLE_ERROR).sum()))
+        worst = np.sort(doubtful[np.argsort(-doubts[doubtful])[:count]])
         refitted = refitted_residuals(route, worst, lambdas)
 
         def mended(rows: Indices) -> Result:

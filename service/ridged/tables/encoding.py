@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -71,14 +72,9 @@ class Encoding:
     ) -> None:
         self.inputs, self.codings, self.expansion = inputs, codings, expansion
         self.numeric = [name for name in inputs if name not in codings]
-        self.features: list[str] = []
-        self._starts: dict[str, int] = {}
-        for name in inputs:
-            self._starts[name] = len(self.features)
-            if maker := codings.get(name, expansion):
-                self.features += maker.names(name)
-            else:
-                self.features.append(name)
+        self.features = list(inputs)
+        if codings or expansion:
+            self.features = [feature for name in inputs for feature in self._features_of(name)]
         self.indicators: Mask = np.zeros(len(self.features), bool)
         for name in codings:
             self.indicators[self.span(name)] = True
@@ -95,9 +91,7 @@ class Encoding:
 
     def span(self, name: str) -> slice:
         """The features that an input becomes."""
-        coding, start = self.codings.get(name), self._starts[name]
-        degree = self.expansion.degree if self.expansion else 1
-        return slice(start, start + (len(coding.indicated) if coding else degree))
+        return slice(start := self._starts[name], start + self._width(name))
 
     def cells(self, frame: Frame, rows: int) -> int:
         """At most how many numbers the design of so many rows holds."""
@@ -128,6 +122,20 @@ class Encoding:
         wide = [name for name, coding in self.codings.items() if len(coding.levels) > 2]
         summing_to_one = sum(bool(among[self.span(name)].all()) for name in wide)
         return max(summing_to_one - (not intercept), 0)
+
+    @cached_property
+    def _starts(self) -> dict[str, int]:
+        starts = accumulate(map(self._width, self.inputs), initial=0)
+        return dict(zip(self.inputs, starts, strict=False))
+
+    def _width(self, name: str) -> int:
+        if coding := self.codings.get(name):
+            return len(coding.indicated)
+        return self.expansion.degree if self.expansion else 1
+
+    def _features_of(self, name: str) -> list[str]:
+        maker = self.codings.get(name, self.expansion)
+        return maker.names(name) if maker else [name]
 
     def _sparse(self, numbers: Design, ones: Indices) -> SparseDesign:
         n, width = numbers.n, len(self.features)

@@ -74,7 +74,7 @@ def open_table(folder: Path) -> Table:
     fields = list(map(Field._make, zip(*attributes, typos, strict=True)))
     shape = described["rows"], described["types"].count("numeric")
     with pa.memory_map(str(folder / TEXTS)) as file:
-        texts = pa.ipc.open_file(file).read_all()
+        texts = pa.ipc.open_file(file.read_buffer()).read_all()  # a file would wake its threads
     return Table(fields, _mapped(folder / NUMBERS, shape), texts, folder / NUMBERS)
 
 

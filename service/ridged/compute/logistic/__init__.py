@@ -35,6 +35,7 @@ class Logistic:
         tilt = np.sqrt(positive.min() / positive.max()) if positive.size else 1.0
         self._tolerance = 0.9 * ACCURACY * max(float(tilt), 1e-3)
         self._last: tuple[Floats, Fit] | None = None
+        self._folds: tuple[Floats, list[Solution]] = np.empty(0), []  # the latest, at these λ
 
     @cached_property
     def whole(self) -> Alone:
@@ -48,13 +49,24 @@ class Logistic:
 
     def _fit(self, lambdas: Floats) -> Fit:
         whole = self.whole
-        points = whole.points(lambdas)
+        points = self._from_folds(lambdas)
+        if points is None:
+            points = whole.points(lambdas)
         df = spread(
             lambda index: whole.df(lambdas[index], points[index]),
             range(len(lambdas)),
             flops=self.route.design.n * len(whole.penalties) ** 2,
         )
         return Fit(whole.solution(points), np.fromiter(df, float), points**2 @ whole.penalties)
+
+    def _from_folds(self, lambdas: Floats) -> Floats | None:
+        """The refit at a λ that the folds have solved, whose mean is two Newton steps from it."""
+        solved, solutions = self._folds
+        if len(lambdas) > 1 or not (place := np.flatnonzero(solved == lambdas[0])).size:
+            return None
+        levels = np.mean([own.levels[..., place] for own in solutions], axis=0)
+        slopes = np.mean([own.coordinates[..., place[0]] for own in solutions], axis=0)
+        return self.whole.points_near(lambdas[0], levels, slopes)
 
     def held_out(self, lambdas: Floats) -> list[Solution]:
         shared = self._shared(lambdas[lambdas > 0])
@@ -84,6 +96,8 @@ class Logistic:
         if not splits:
             return {}
         solved = solve_together(self.kind, route, splits, lambdas, self._tolerance)
+        if route.problem.factors.all() and all(certified.all() for _, certified in solved):
+            self._folds = lambdas, [solution for solution, _ in solved]
         return dict(zip(splits, solved, strict=True))
 
 

@@ -85,6 +85,15 @@ class Alone:
             points[index] = self._newton(lambdas[index], points[max(index - 1, 0)])
         return points
 
+    def points_near(self, penalty: float, levels: Floats, slopes: Floats) -> Floats | None:
+        """As `points` for one λ, if Newton's method gets there from these, all penalised."""
+        pulls = slopes * self._basis.space.scaling.penalties @ self._directions
+        outputs = np.hstack([levels[..., : self._lead], pulls / self._penalties[self._lead :]])
+        contrasts = self._kind.contrasts(self._route.problem.sample)
+        start = np.atleast_2d(contrasts).T @ np.atleast_2d(outputs)
+        descent = newton(self.objective, penalty, start.ravel(), self._tolerance)
+        return None if descent.inverse is None else descent.point[None]
+
     def solution(self, points: Floats) -> Solution:
         levels, components = by_output(self._kind, self._route, points)
         return Solution(self._basis.space, levels, self._directions @ components)

@@ -38,10 +38,10 @@ class StoredFrame(Frame):
         return self._view(names)
 
     def _view(self, names: Sequence[str]) -> View:
-        if all(name in self._slots for name in names):
-            slots = [self._slots[name] for name in names]
-            return View.of(self._table.numbers, slots, self._numeric_markers)
-        return View(np.column_stack([self._spelled_numbers(name) for name in names]))
+        slots = [self._slots.get(name, -1) for name in names]
+        if -1 in slots:
+            return View(np.column_stack([self._spelled_numbers(name) for name in names]))
+        return View.of(self._table.numbers, slots, self._numeric_markers)
 
     def _stored(self, name: str) -> Floats:
         return self._table.numbers[:, self._slots[name]]
