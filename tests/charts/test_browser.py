@@ -9,7 +9,7 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-def test_the_explorer_saves_a_model_whose_report_fits_a_phone(address):
+def test_the_explorer_uploads_and_saves_a_model_whose_report_fits_a_phone(address):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=address)
         fetched, errors = [], []
@@ -17,11 +17,13 @@ def test_the_explorer_saves_a_model_whose_report_fits_a_phone(address):
         page.on("pageerror", lambda error: errors.append(error))
 
         page.goto("/docs")
-        operation = page.locator("#operations-Computing-cv")
-        operation.locator(".opblock-summary-control").click()
-        operation.get_by_role("button", name="Execute").click()
-        status = operation.locator(".live-responses-table tbody .response-col_status")
-        expect(status).to_have_text("200")
+        for name, expected in [("Computing-cv", "200"), ("Datasets-upload_dataset", "201")]:
+            operation = page.locator(f"#operations-{name}")
+            operation.locator(".opblock-summary-control").click()
+            expect(operation.locator("textarea")).not_to_be_empty()
+            operation.get_by_role("button", name="Execute").click()
+            status = operation.locator(".live-responses-table tbody .response-col_status")
+            expect(status).to_have_text(expected)
 
         page.set_viewport_size({"width": 360, "height": 740})
         page.goto("/v1/models/rents/report")

@@ -6,9 +6,18 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi_swagger import patch_fastapi
 
-from ridged.api import computing, datasets, jobs, models, predictions, problems, reports, service
+from ridged.api import (
+    computing,
+    datasets,
+    explorer,
+    jobs,
+    models,
+    predictions,
+    problems,
+    reports,
+    service,
+)
 from ridged.api.access import ByKey, ByOrigin
 from ridged.api.bodies import Buffers
 from ridged.api.gate import Gate
@@ -30,7 +39,6 @@ Exact ridge and ridge-logistic regression. Open an operation, pick an example an
 λ is the textbook one: the fit minimises Σ w·(y − ŷ)² + λ Σ b², or −Σ w·log L + λ Σ b², with b the
 coefficients per standard deviation.
 """
-_EXPLORER = {"tryItOutEnabled": True, "displayRequestDuration": True, "validatorUrl": None}
 
 
 def create_app(
@@ -79,7 +87,7 @@ def create_app(
     app.include_router(jobs.router)
     app.include_router(reports.router)
     app.include_router(service.router)
-    patch_fastapi(app, title="ridged", swagger_ui_parameters=_EXPLORER)
+    explorer.install(app)
     requests = [operation.request for operation in (OPERATIONS | ON_A_MODEL).values()]
     add_schemas(app, [JobRequest, Problem, Promotion, *requests])
     access = ByKey(owners_by_key) if owners_by_key else ByOrigin(hosts)
