@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
 ENV UV_PROJECT_ENVIRONMENT=/opt/ridged UV_COMPILE_BYTECODE=1
 WORKDIR /source
@@ -8,7 +8,7 @@ COPY README.md ./
 COPY service service
 RUN uv sync --locked --no-dev --extra postgres --no-editable
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/ridged /opt/ridged
 RUN useradd --uid 10001 --create-home --home-dir /data ridged
 USER 10001

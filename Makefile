@@ -1,4 +1,5 @@
-# Everything installs under .tools/ and .venv/, from uv.lock. Only Python 3.11 and make are needed.
+# Everything installs under .tools/ and .venv/, from uv.lock. Only Python and make are needed:
+# uv fetches the release in .python-version if the machine lacks it.
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := $(UV) run --locked
@@ -38,8 +39,9 @@ $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet 'uv>=0.14,<0.15'
 
+# MLServer's current release needs an older Python than ridged does.
 .tools/mlserver/bin/mlserver: | $(UV)
-	$(UV) venv --quiet --python $(PYTHON) .tools/mlserver
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/mlserver --channel conda-forge python=3.12
 	$(UV) pip install --quiet --python .tools/mlserver mlserver mlserver-sklearn
 
 .tools/r/bin/Rscript:

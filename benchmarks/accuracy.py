@@ -38,7 +38,8 @@ def our_error(job: Job, answer: dict) -> float:
         solution = validator.solver.held_out(job.lambdas)[0].at(np.array(CHECKED))
     found = solution.space.slopes(solution.coordinates).T
     return max(
-        *errors, *map(distance, found, exact_slopes(job, job.folds != 0, job.lambdas[CHECKED]))
+        *errors,
+        *map(distance, found, exact_slopes(job, job.folds != 0, job.lambdas[CHECKED]), strict=True),
     )
 
 

@@ -34,7 +34,7 @@ class Job:
     options: dict = field(default_factory=dict)
 
     @classmethod
-    def of(cls, case: Case, X: np.ndarray, y: np.ndarray, seed: int, **more: object) -> "Job":
+    def of(cls, case: Case, X: np.ndarray, y: np.ndarray, seed: int, **more: object) -> Job:
         high, low = (1000, 0.01) if case.p > case.n else (100, 1e-4)
         usual = {
             "folds": np.random.default_rng([seed, 1]).permutation(case.n) % FOLDS,
@@ -44,7 +44,7 @@ class Job:
         return cls(case, np.ascontiguousarray(X, float), y.astype(float), **usual | more)
 
     @classmethod
-    def of_table(cls, family: str, table: dict[str, list], seed: int) -> "Job":
+    def of_table(cls, family: str, table: dict[str, list], seed: int) -> Job:
         X, y = _coded(table), np.array(table["y"])
         y = y if family == "gaussian" else y == max(table["y"])
         return cls.of(Case(family, "kfold", *X.shape), X, y, seed, table=table)

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import TypeVar
 
 import httpx
 import numpy as np
@@ -19,8 +18,6 @@ import pyarrow as pa
 from benchmarks.ours import poster
 from benchmarks.tables import Options, show, show_head
 from tests.support.server import live_server, workers_of
-
-Result = TypeVar("Result")
 
 ROWS = (250_000, 1_000_000, 5_000_000)  # the first is mapped whole
 FEATURES = 100
@@ -57,7 +54,7 @@ def peak_bytes(pid: int) -> int:
 
 
 def _run(rows: int, folder: Path, seed: int) -> None:
-    def measured(name: str, call: Callable[[httpx.Client], Result]) -> Result:
+    def measured[Result](name: str, call: Callable[[httpx.Client], Result]) -> Result:
         """On a new server, since a peak never falls."""
         with live_server("--workers", "1", home=folder / "home") as (server, client):
             client.timeout, start = None, perf_counter()

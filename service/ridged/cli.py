@@ -72,7 +72,7 @@ class Settings(BaseSettings, Limits):
     def limits(self) -> Limits:
         return Limits.model_validate(self.model_dump())
 
-    def location(self) -> "Location":
+    def location(self) -> Location:
         from ridged.store.records import Location
 
         home = str(self.home.expanduser().resolve())
@@ -180,7 +180,7 @@ def _settings(**options: Any) -> Settings:
         raise typer.BadParameter(f"{details['msg']}.", param_hint=name) from None
 
 
-def _start(settings: Settings) -> "Location":
+def _start(settings: Settings) -> Location:
     """Set up the log and the store."""
     from ridged.store import Store
 

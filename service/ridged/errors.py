@@ -154,7 +154,7 @@ class Relayed(RidgedError):
         self.code = code
 
     @classmethod
-    def of(cls, described: Mapping[str, Any]) -> "Relayed":
+    def of(cls, described: Mapping[str, Any]) -> Relayed:
         faults = [Fault(**fault) for fault in described["errors"]]
         return cls(described["code"], described["detail"], faults)
 

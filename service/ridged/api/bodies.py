@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
 from fastapi import Request
+from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from ridged.errors import Overloaded, TooLarge, UnsupportedMediaType
@@ -54,7 +55,7 @@ async def json_chunks(request: Request) -> list[bytes]:
     return await _json_chunks(request, check)
 
 
-async def small_json(request: Request, model: type[wire.Model]) -> wire.Model:
+async def small_json[Model: BaseModel](request: Request, model: type[Model]) -> Model:
     """A body of a few fields, which is not worth a worker."""
 
     def check(size: int) -> None:

@@ -49,7 +49,7 @@ async def spooled(request: Request) -> AsyncIterator[Spool]:
 
 
 async def _receive(
-    request: Request, writer: "_Writer", write: Callable[[list[bytes]], asyncio.Future[None]]
+    request: Request, writer: _Writer, write: Callable[[list[bytes]], asyncio.Future[None]]
 ) -> None:
     """Each batch is hashed and written while the next arrives."""
     batch: list[bytes] = []

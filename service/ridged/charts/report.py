@@ -83,7 +83,7 @@ def page(model: Document) -> str:
 
 
 @cache
-def _template() -> "Template":
+def _template() -> Template:
     import jinja2
 
     environment = jinja2.Environment(
@@ -188,7 +188,7 @@ def _coefficients(model: Document) -> list[_Coefficient]:
     outputs, largest, rows = _outputs(model), abs(slopes).max(initial=0) or 1, []
     for index in np.argsort(-abs(slopes), kind="stable")[:_MOST_ROWS].tolist():
         output, feature = divmod(index, len(model.features))
-        numbers = values[index], slopes[index], slopes[index] / largest
+        numbers = float(values[index]), float(slopes[index]), float(slopes[index] / largest)
         rows.append(_Coefficient(model.features[feature], outputs[output], *numbers))
     return rows
 

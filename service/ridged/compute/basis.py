@@ -30,7 +30,7 @@ class Axes:
     target: Floats
 
     @classmethod
-    def of(cls, root: Floats, target: Floats, noise: Floats) -> "Axes":
+    def of(cls, root: Floats, target: Floats, noise: Floats) -> Axes:
         """From any root of the cross-products. `noise` is each column's rounding error."""
         left, lengths, right = np.linalg.svd(root, full_matrices=False)
         real = lengths > negligible(right.T, lengths.max(initial=0), noise)
@@ -99,7 +99,9 @@ def diagonalise(space: Space, axes: Axes, penalties: Floats, active: Mask) -> Ba
 def _separate(axes: Axes, penalties: Floats) -> tuple[Axes, Floats]:
     """Project out the unpenalised columns, and decompose the rest on the penalty's scale."""
     root, free = (axes.vectors * axes.lengths).T, penalties == 0
-    left, free_lengths, right = np.linalg.svd(root[:, free], full_matrices=free.sum() < len(root))
+    left, free_lengths, right = np.linalg.svd(
+        root[:, free], full_matrices=bool(free.sum() < len(root))
+    )
     tolerance = max(RANK_TOLERANCE * axes.lengths.max(), 1e-7 * axes.lengths.min())
     rank = int((free_lengths > tolerance).sum())
     inside, outside, free_lengths = left[:, :rank], left[:, rank:], free_lengths[:rank]

@@ -23,7 +23,7 @@ class Tally:
     scatter: Floats  # Σ Wₖ(Eₖ − mean)²
 
     @classmethod
-    def of(cls, errors: Floats, weights: Floats) -> "Tally":
+    def of(cls, errors: Floats, weights: Floats) -> Tally:
         """From a row of errors per fold."""
         weight = float(weights.sum())
         mean = weights @ errors / weight
@@ -31,7 +31,7 @@ class Tally:
         return cls(len(weights), weight, mean, weights @ np.square(deviations, out=deviations))
 
     @classmethod
-    def merged(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def merged(cls, tallies: Iterable[Tally]) -> Tally:
         parts = list(tallies)
         between = cls.of(np.array([t.mean for t in parts]), np.array([t.weight for t in parts]))
         scatter = between.scatter + sum(t.scatter for t in parts)
@@ -49,7 +49,7 @@ class RowErrors(NamedTuple):
     kept: Floats
 
     @classmethod
-    def of(cls, errors: Floats, weights: Floats, *, keep: bool) -> "RowErrors":
+    def of(cls, errors: Floats, weights: Floats, *, keep: bool) -> RowErrors:
         return cls(Tally.of(errors, weights), errors if keep else errors[:0].copy())
 
 
@@ -62,20 +62,20 @@ class Curve:
     sign: int  # makes smaller better
 
     @classmethod
-    def of_rows(cls, lambdas: Floats, parts: Iterable[RowErrors]) -> "Curve":
+    def of_rows(cls, lambdas: Floats, parts: Iterable[RowErrors]) -> Curve:
         tallies, errors = zip(*parts, strict=True)
         tally = Tally.merged(tallies)
         return cls(lambdas, tally.mean, tally.standard_error, np.vstack(errors), 1)
 
     @classmethod
-    def of_folds(cls, lambdas: Floats, errors: Floats, weights: Floats, sign: int) -> "Curve":
+    def of_folds(cls, lambdas: Floats, errors: Floats, weights: Floats, sign: int) -> Curve:
         """Only a measure that ranks rows can leave a fold without a score."""
         scored = ~np.isnan(errors[:, 0]) | (sign > 0)
         tally = Tally.of(errors[scored], weights[scored])
         return cls(lambdas, tally.mean, tally.standard_error, errors, sign)
 
     @classmethod
-    def averaged(cls, repeats: Sequence["Curve"]) -> "Curve":
+    def averaged(cls, repeats: Sequence[Curve]) -> Curve:
         if len(repeats) == 1:
             return repeats[0]
         mean = np.mean([curve.mean for curve in repeats], axis=0)
@@ -83,12 +83,12 @@ class Curve:
         errors = np.vstack([curve.fold_errors for curve in repeats])
         return cls(repeats[0].lambdas, mean, np.sqrt(variance), errors, repeats[0].sign)
 
-    def at(self, order: Indices) -> "Curve":
+    def at(self, order: Indices) -> Curve:
         parts = (self.lambdas, self.mean, self.standard_error)
         lambdas, mean, standard_error = (part[order] for part in parts)
         return Curve(lambdas, mean, standard_error, self.fold_errors[:, order], self.sign)
 
-    def then(self, other: "Curve") -> "Curve":
+    def then(self, other: Curve) -> Curve:
         return Curve(
             np.concatenate([self.lambdas, other.lambdas]),
             np.concatenate([self.mean, other.mean]),

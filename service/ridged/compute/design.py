@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.parallel import spread
 
-Result = TypeVar("Result")
 Beside = Sequence[NDArray[Any]]  # arrays whose last axis runs over a design's rows
 
 _BLOCK_CELLS = 100_000  # a block and what is made from it stay in cache
@@ -27,7 +26,7 @@ class Ranges(NamedTuple):
     highs: Floats
     missing: Floats  # how many values
 
-    def widened(self, other: "Ranges") -> "Ranges":
+    def widened(self, other: Ranges) -> Ranges:
         lows, highs = np.fmin(self.lows, other.lows), np.fmax(self.highs, other.highs)
         return Ranges(lows, highs, self.missing + other.missing)
 
@@ -60,11 +59,11 @@ class Design:
         values = self._values  # `take` is quicker, but would first copy all of a strided view
         return values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
 
-    def take(self, rows: Indices) -> "Design":
+    def take(self, rows: Indices) -> Design:
         """The design of some rows."""
         return assembled(len(rows), self.p, lambda some: self.rows(rows[some]))
 
-    def dense(self) -> "Design":
+    def dense(self) -> Design:
         """In memory, with every value stored."""
         return self
 
@@ -74,7 +73,7 @@ class Design:
         make: Callable[..., Floats],
         incomplete: Indices | None = None,
         beside: Beside = (),
-    ) -> "Design":
+    ) -> Design:
         """The design whose rows are `make(these rows' values, *their share of beside)`."""
         return assembled(
             self.n, p, lambda rows: make(self.rows(rows), *parts_of(beside, rows)), incomplete
@@ -107,7 +106,7 @@ class Design:
 
         return self.reduce_rows(count, operator.iadd, [np.arange(self.n)], width=1)[0]
 
-    def map_rows(
+    def map_rows[Result](
         self, function: Callable[..., Result], rows: Indices, *, width: int, beside: Beside = ()
     ) -> Iterator[Result]:
         """`function(a copy of its values, *its share of beside)` for each block of `rows`.
@@ -117,7 +116,7 @@ class Design:
         """
         return self._map(function, self._blocks(rows, width), width, beside)
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self,
         function: Callable[..., Result],
         combine: Callable[[Result, Result], Result],
@@ -131,7 +130,7 @@ class Design:
         results = self._map(function, [block for own in blocks for block in own], width, beside)
         return [reduce(combine, islice(results, len(group))) for group in blocks]
 
-    def map_columns(
+    def map_columns[Result](
         self, function: Callable[[slice, Floats], Result], *, width: int
     ) -> Iterator[Result]:
         """`function(columns, their values)` for each block of columns, in order."""
@@ -149,7 +148,7 @@ class Design:
         size = max(_BLOCK_CELLS // max(self.p, width), min(_LEAST_BLOCK * 2, 4 * width), 16)
         return [rows[run] for run in slices(len(rows), size)]
 
-    def _map(
+    def _map[Result](
         self, function: Callable[..., Result], blocks: list[Indices], width: int, beside: Beside
     ) -> Iterator[Result]:
         flops = 2.0 * max(map(len, blocks), default=0) * (self.p + 20) * (width + 20)

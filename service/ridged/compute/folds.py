@@ -27,7 +27,7 @@ class Folds:
         # The only solver that is kept. It serves the refit too.
         self.solver = self._solver(repeats[0], self._batches(repeats[0])[0])
 
-    def solved_by(self, method: Callable[[Route], Solver]) -> "Folds":
+    def solved_by(self, method: Callable[[Route], Solver]) -> Folds:
         """The same folds under another solver, which shares the route that is kept."""
         other = copy(self)
         other._method, other.solver = method, method(self.solver.route)
@@ -104,7 +104,7 @@ def _in_one_pass(
     summed = reduce_samples(
         sample,
         totals,
-        lambda first, second: list(map(operator.add, first, second)),
+        lambda first, second: list(map(operator.add, first, second, strict=True)),
         sample.rows,
         width=solutions[0].levels.size,
         beside=(splits.cell,),

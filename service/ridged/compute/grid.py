@@ -1,7 +1,6 @@
 """Choosing λ from the data: the automatic grid, and the λ that gives a model of a stated size."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from ridged.compute.routes.iterative import WHY_ITERATIVE, Iterative
 from ridged.compute.solution import Fit
 from ridged.compute.solver import Solver
 from ridged.errors import NotConverged, Overflow, Separation, Unreachable
-
-Result = TypeVar("Result")
 
 AUTOMATIC_COUNT = 100
 _MARGIN = 1000.0  # beyond the spectrum, where the fit is within 0.1% of its limit
@@ -27,7 +24,9 @@ def automatic_grid(solver: Solver) -> Floats:
     return while_certified(solver.fit, lambdas)[0]
 
 
-def while_certified(solve: Callable[[Floats], Result], lambdas: Floats) -> tuple[Floats, Result]:
+def while_certified[Result](
+    solve: Callable[[Floats], Result], lambdas: Floats
+) -> tuple[Floats, Result]:
     """The start of a descending grid on which `solve` succeeds, and its result there."""
     while True:
         try:

@@ -12,7 +12,7 @@ a leverage so near 1 that rounding swamps both sums, and is refitted instead.
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from ridged.compute.problem import Problem
 from ridged.compute.refits import affordable_refits, far_rows, refitted_residuals
 from ridged.compute.solver import make_solver
 from ridged.compute.splits import WHOLE
-
-Result = TypeVar("Result")
 
 _BLOCK_CELLS = 100_000
 _CANCELLED = 1e-4  # a smaller g₀ has lost too many digits as 1 − leverage
@@ -69,7 +67,7 @@ class LeaveOneOut:
         parts = self._map_residuals(lambda _, residuals: residuals[..., 0], np.array([penalty]))
         return self._sample.y - np.concatenate(parts, axis=-1)
 
-    def _map_residuals(
+    def _map_residuals[Result](
         self, function: Callable[[Indices, Floats], Result], lambdas: Floats
     ) -> list[Result]:
         """`function(rows, their left-out residuals)` for each block of rows."""
@@ -229,7 +227,7 @@ class LeaveOneOut:
         means: Floats = np.sum(list(sums), axis=0) / weights.sum()
         return means
 
-    def _map(self, function: Callable[[Indices], Result], width: int) -> Iterator[Result]:
+    def _map[Result](self, function: Callable[[Indices], Result], width: int) -> Iterator[Result]:
         size = len(self._basis.directions)
         width *= math.prod(self._sample.outputs)
         block = max(_BLOCK_CELLS // max(size, width), 256)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from ridged.compute.problem import Family, Sample
 from ridged.compute.solution import Solution
 from ridged.compute.streamed import Streamed, reduce_samples
 
-Result = TypeVar("Result")
 MeasureName = Literal["mse", "mae", "log_loss", "misclassification", "brier", "auc"]
 Loss = Callable[[Floats, Floats], Floats]  # of each row, from targets and linear predictors
 
@@ -148,7 +147,7 @@ class Measure:
     pool: Callable[[Floats], Floats] = _as_they_are  # removes an axis of targets from errors
 
     @classmethod
-    def named(cls, name: MeasureName, decision: Decision, family: Family = "gaussian") -> "Measure":
+    def named(cls, name: MeasureName, decision: Decision, family: Family = "gaussian") -> Measure:
         if family == "multinomial":
             return cls(name, _MULTINOMIAL[name])
         losses: dict[MeasureName, Loss] = {
@@ -161,7 +160,7 @@ class Measure:
         pool = _mean_over_targets if family == "mgaussian" else _as_they_are
         return cls(name, losses.get(name), pool)
 
-    def by_target(self) -> "Measure":
+    def by_target(self) -> Measure:
         """Scores all λ for the first target, then all for the next."""
         return replace(self, pool=partial(np.concatenate, axis=-1))
 
@@ -179,8 +178,7 @@ class Measure:
         """The measure over `rows` at each λ; NaN where it is undefined."""
         weights = sample.weights[rows]
         if self.loss:
-            errors: Floats = self.total(sample, rows, solution) / weights.sum()
-            return errors
+            return np.asarray(self.total(sample, rows, solution) / weights.sum())
         y, offset = sample.y[rows], sample.offset[rows, None]
         runs = slices(len(solution.levels), _RANKED_CELLS // len(rows))
         return np.concatenate(
@@ -191,7 +189,7 @@ class Measure:
         """The weighted sum of the losses of `rows` at each λ."""
         return sum(self.map_rows(operator.matmul, sample, rows, solution))
 
-    def map_rows(
+    def map_rows[Result](
         self,
         function: Callable[[Floats, Floats], Result],
         sample: Sample,

@@ -9,15 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads the second OpenBLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
 
 from ridged.compute.progress import counted
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _THREADS = os.cpu_count() or 1
 # Below this many floating-point operations a task, waiting for the GIL costs what threads gain.
@@ -28,7 +24,7 @@ _serial = ContextVar("serial", default=False)
 threadpool_limits(1, user_api="blas")
 
 
-def serially(function: Callable[[Item], Result], item: Item) -> Result:
+def serially[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     """For a thread that is already one of many: whatever it would spread, it does itself."""
     outer = _serial.set(True)
     try:
@@ -37,7 +33,7 @@ def serially(function: Callable[[Item], Result], item: Item) -> Result:
         _serial.reset(outer)
 
 
-def spread(
+def spread[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], *, flops: float
 ) -> Iterator[Result]:
     """`map` over the pool, in order. `flops` is roughly the cost of one item."""

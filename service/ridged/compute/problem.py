@@ -39,7 +39,7 @@ class Sample:
         """The shape of the axis of outputs; empty if there is none."""
         return self.y.shape[:-1]
 
-    def take(self, rows: Indices) -> "Sample":
+    def take(self, rows: Indices) -> Sample:
         design = self.design.take(rows)
         return Sample(design, self.y[..., rows], self.weights[rows], self.offset[rows])
 
@@ -67,5 +67,5 @@ class Problem:
         y = self.sample.y
         return y.argmax(axis=0) if self.sample.outputs else y.astype(np.int8)
 
-    def take(self, rows: Indices) -> "Problem":
+    def take(self, rows: Indices) -> Problem:
         return replace(self, sample=self.sample.take(rows))

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # It is told the estimated operations of each step that ends, from any thread.
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 
 
-def counted(step: Callable[[Item], Result], flops: float) -> Callable[[Item], Result]:
+def counted[Item, Result](step: Callable[[Item], Result], flops: float) -> Callable[[Item], Result]:
     """Steps within a step are part of its cost, and are not counted again."""
     if (tell := listener.get()) is None:
         return step

@@ -29,7 +29,7 @@ class System:
     free_fits: Floats  # the other features' slopes for each candidate, and last for the target
 
     @classmethod
-    def of(cls, root: Floats, target: Floats, candidates: Mask) -> "System":
+    def of(cls, root: Floats, target: Floats, candidates: Mask) -> System:
         free, rest = root[:, ~candidates], np.column_stack([root[:, candidates], target])
         noise = DEPENDENT * np.linalg.norm(rest, axis=0)
         free_fits = np.linalg.pinv(free, DEPENDENT) @ rest

@@ -72,14 +72,14 @@ class Solution:
         predictor += self.levels[..., None, :]
         return predictor
 
-    def at(self, lambdas: Indices | slice) -> "Solution":
+    def at(self, lambdas: Indices | slice) -> Solution:
         return Solution(self.space, self.levels[..., lambdas], self.coordinates[..., lambdas])
 
-    def on(self, design: Design) -> "Solution":
+    def on(self, design: Design) -> Solution:
         """The same fit with slopes for coordinates, predicting the rows of `design`."""
         return self.detached()(design)
 
-    def detached(self) -> Callable[[Design], "Solution"]:
+    def detached(self) -> Callable[[Design], Solution]:
         """`on`, without a reference to the rows that were fitted."""
         return partial(_on, self.space.scaling, self.levels, self.space.slopes(self.coordinates))
 
@@ -103,7 +103,7 @@ class Fit:
     df: Floats | None  # None on the iterative route
     squared_norms: Floats  # Σ fⱼbⱼ², over all outputs
 
-    def sized(self, solution: Solution, lambdas: Indices) -> "Fit":
+    def sized(self, solution: Solution, lambdas: Indices) -> Fit:
         """Another solution, with the sizes at some of these λ."""
         df = None if self.df is None else self.df[lambdas]
         return Fit(solution, df, self.squared_norms[lambdas])

@@ -34,7 +34,7 @@ class SparseDesign(Design):
         self.n, self.p = matrix.shape
 
     @classmethod
-    def of(cls, design: Design) -> "SparseDesign":
+    def of(cls, design: Design) -> SparseDesign:
         from scipy.sparse import csr_array
 
         if isinstance(design, SparseDesign):
@@ -58,7 +58,7 @@ class SparseDesign(Design):
     def rows(self, rows: Indices) -> Floats:
         return self.matrix[rows].toarray()
 
-    def take(self, rows: Indices) -> "SparseDesign":
+    def take(self, rows: Indices) -> SparseDesign:
         return SparseDesign(self.matrix[rows])
 
     def columns(self, columns: Indices | slice) -> Floats:

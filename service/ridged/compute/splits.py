@@ -24,12 +24,12 @@ class Splits:
     folds: Indices  # the caller's number for each split after the first
 
     @classmethod
-    def whole(cls, n: int) -> "Splits":
+    def whole(cls, n: int) -> Splits:
         every = np.ones((1, 1), bool)
         return cls(np.zeros(n, np.intp), every, ~every, np.empty(0, np.intp))
 
     @classmethod
-    def holding_out(cls, partition: Partition, folds: Indices) -> "Splits":
+    def holding_out(cls, partition: Partition, folds: Indices) -> Splits:
         """A split for each of ascending `folds`. Rows that they all treat alike share a cell."""
         places = np.arange(len(folds))
         place_of_fold = np.full(partition.count + 1, len(folds))  # the last is for NEVER

@@ -12,7 +12,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -20,9 +20,6 @@ from ridged.compute.arrays import Floats, Indices, slices
 from ridged.compute.design import Beside, Design, Ranges, parts_of
 from ridged.compute.parallel import spread
 from ridged.compute.problem import Sample
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 Read = Callable[[int, int], Floats]  # the stored rows from the first up to the last, as a new array
 Load = Callable[[Read], Floats]  # the values of certain rows of a design
@@ -36,7 +33,7 @@ _MOST_PIECES = 16  # in a task
 
 
 class Runner(Protocol):
-    def __call__(
+    def __call__[Item, Result](
         self, task: Callable[[Item], Callable[[Read], Result]], items: Sequence[Item], flops: float
     ) -> Iterator[Result]:
         """The result of each item's task, in order. `flops` is roughly the cost of one."""
@@ -71,11 +68,11 @@ class Source:
     def holds(self, rows: int, columns: int) -> bool:
         return rows * (columns + _ROW_CELLS) <= self.most_held
 
-    def design(self) -> "Streamed":
+    def design(self) -> Streamed:
         shape = self.piece_rows(self.columns), self.columns
         return Streamed(self.rows, self.columns, self, lambda rows: partial(_gather, rows, *shape))
 
-    def run(
+    def run[Item, Result](
         self, task: Callable[[Item], Callable[[Read], Result]], items: Sequence[Item], flops: float
     ) -> Iterator[Result]:
         if self.runner:
@@ -120,7 +117,7 @@ class Streamed(Design):
         make: Callable[..., Floats],
         incomplete: Indices | None = None,
         beside: Beside = (),
-    ) -> "Streamed":
+    ) -> Streamed:
         def plan(rows: Indices) -> Load:
             return partial(_derive, make, self._plan(rows), parts_of(beside, rows))
 
@@ -129,7 +126,7 @@ class Streamed(Design):
             design.incomplete = incomplete
         return design
 
-    def map_rows(
+    def map_rows[Result](
         self, function: Callable[..., Result], rows: Indices, *, width: int, beside: Beside = ()
     ) -> Iterator[Result]:
         def results(piece: Design, *own: Floats) -> list[Result]:
@@ -137,7 +134,7 @@ class Streamed(Design):
 
         return iter(self.reduce_pieces(results, operator.iadd, rows, width=width, beside=beside))
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self,
         function: Callable[..., Result],
         combine: Callable[[Result, Result], Result],
@@ -166,7 +163,7 @@ class Streamed(Design):
         totals = self.reduce_pieces(sums, merged, rows, width=width, beside=(labels, *beside))
         return [totals[label] for label in range(count)]
 
-    def reduce_pieces(
+    def reduce_pieces[Result](
         self,
         function: Callable[..., Result],
         combine: Callable[[Result, Result], Result],
@@ -189,7 +186,7 @@ class Streamed(Design):
         return reduce(combine, self._source.run(task, slices(len(pieces), together), flops))
 
 
-def reduce_samples(
+def reduce_samples[Result](
     sample: Sample,
     function: Callable[..., Result],
     combine: Callable[[Result, Result], Result],
@@ -211,7 +208,7 @@ def reduce_samples(
     return design.reduce_pieces(on_piece, combine, rows, width=width, beside=beside)
 
 
-def _reduce(
+def _reduce[Result](
     function: Callable[..., Result],
     combine: Callable[[Result, Result], Result],
     loads: Sequence[tuple[Load, Beside]],

@@ -7,7 +7,7 @@ all subsets below the node. Nodes of one depth, from all splits, are worked on t
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +15,12 @@ from ridged.compute.arrays import Floats, Indices, Mask, slices
 from ridged.compute.lapack import triangular_factor
 from ridged.compute.selecting import Selector, System
 
-Sizes = TypeVar("Sizes", float, Floats)
-
 MOST_CANDIDATES = 25
 _GAIN = 1e-13  # a residual must be shorter by this share of the target's length to count as better
 _MOST_CELLS = 500_000  # in the triangles that are worked on together
 
 
-def mirrored(sizes: Sizes) -> Sizes:
+def mirrored[Sizes: (float, Floats)](sizes: Sizes) -> Sizes:
     """Sizes as stand-ins for λ, or the reverse: larger is simpler, and none is 0."""
     return -1 - sizes
 
@@ -59,7 +57,7 @@ class _Nodes(NamedTuple):
     sizes: Indices
     members: Indices  # a bit for each depth
 
-    def take(self, nodes: Mask | slice) -> "_Nodes":
+    def take(self, nodes: Mask | slice) -> _Nodes:
         return _Nodes._make(part[..., nodes] for part in self)
 
 
@@ -75,7 +73,9 @@ class _Search:
 
     def subsets(self) -> Mask:
         """Splits × sizes × candidates."""
-        triangles = np.stack(list(map(_triangle, self._systems, self._orders)), axis=-1)
+        triangles = np.stack(
+            list(map(_triangle, self._systems, self._orders, strict=True)), axis=-1
+        )
         splits = np.arange(len(self._systems))
         roots = nodes = _Nodes(triangles, splits, np.zeros_like(splits), np.zeros_like(splits))
         self._record(roots)

@@ -52,7 +52,7 @@ class Pool:
             await worker.send(frames.message(call, chunks))
             outcome, answer = await self._follow(worker, on_progress)
             sound = True
-        except (ConnectionError, EOFError):
+        except ConnectionError, EOFError:
             raise (worker and worker.stopped_for) or WorkerLost(
                 "The process that ran this request died, perhaps for want of memory. "
                 "Try again; if that fails too, send fewer rows, columns or λ."

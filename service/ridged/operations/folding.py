@@ -39,7 +39,7 @@ class Folding:
     classes: Sequence[Label] | None
 
     @classmethod
-    def of(cls, method: Validation, seed: int, task: Task) -> "Folding":
+    def of(cls, method: Validation, seed: int, task: Task) -> Folding:
         selection = task.selection
         if task.problem.classes is not None:
             _check_no_lone_class(task, task.problem.classes)
@@ -48,7 +48,7 @@ class Folding:
         keys = keys_of(method, selection.observations, selection.rows)
         return cls(method, seed, task.problem, keys, task.classes)
 
-    def take(self, rows: Indices) -> "Folding":
+    def take(self, rows: Indices) -> Folding:
         """The same method on some of the rows."""
         keys = None if self.keys is None else self.keys.take(rows)
         return replace(self, problem=self.problem.take(rows), keys=keys)

@@ -38,7 +38,7 @@ class Served:
     target: Target
 
     @classmethod
-    def of(cls, context: Context) -> "Served":
+    def of(cls, context: Context) -> Served:
         """The model that the call's path refers to."""
         return _load(
             context.store, library.find(context.store, context.owner, context.arguments["ref"])
@@ -69,7 +69,8 @@ class Served:
             return products
 
         blocks = list(design.map_rows(block, np.arange(design.n), width=1))
-        return np.concatenate(blocks, axis=-1) + self.document.constants
+        predictor: Floats = np.concatenate(blocks, axis=-1) + self.document.constants
+        return predictor
 
     def contributions(self, design: Design) -> dict[str, Any]:
         means, coefficients = self.document.means, self.document.coefficients

@@ -48,7 +48,7 @@ class Task:
     notices: list[Notice]
 
     @classmethod
-    def of(cls, options: ModelOptions, context: Context) -> "Task":
+    def of(cls, options: ModelOptions, context: Context) -> Task:
         observations, roles, notices = observe_training(options.data, context, options.method)
         rows, dropped = counted_rows(observations, options.missing)
         target = _target(options, observations.targets, rows)

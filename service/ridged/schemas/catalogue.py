@@ -2,14 +2,12 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from ridged.errors import quoted
 from ridged.schemas.base import Answer, Request, refusal
-
-Item = TypeVar("Item")
 
 NAME = r"(?!(?:ds|mod|job)_)[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 LAST_VERSION = 10**9 - 1
@@ -47,7 +45,7 @@ class PageQuery(BaseModel):
     """The `next_cursor` of the page before."""
 
 
-class Page(Answer, Generic[Item]):
+class Page[Item](Answer):
     items: list[Item]
     """The newest first."""
     next_cursor: str | None

@@ -61,7 +61,7 @@ class Limits(Answer):
     max_job_age_seconds: float = Field(7 * 86_400.0, gt=0, le=1e10)
     """How long a job is kept once it has ended."""
 
-    def small(self) -> "Limits":
+    def small(self) -> Limits:
         """For work that is to take about a millisecond."""
         return self.model_copy(update={"max_cells": min(self.max_cells, 100_000)})
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import orjson
@@ -11,8 +11,6 @@ from pydantic_core import ErrorDetails, from_json
 
 from ridged.errors import Fault, InvalidRequest, MalformedJson, pointer
 from ridged.schemas.limits import Limits
-
-Model = TypeVar("Model", bound=BaseModel)
 
 # The way to the values that are left undecoded, for the `Features` type to read.
 _MATRICES: dict[str, Any] = {"data": {"X": None}, "test": {"X": None}}
@@ -30,7 +28,7 @@ _MESSAGES = {
 }
 
 
-def decode(model: type[Model], body: bytes, limits: Limits) -> Model:
+def decode[Model: BaseModel](model: type[Model], body: bytes, limits: Limits) -> Model:
     try:
         document = _document(body.decode(json.detect_encoding(body)), limits)
         return model.model_validate(document, context=limits)

@@ -43,7 +43,7 @@ def restore(location: Location, source: Path) -> None:
         try:
             with tarfile.open(source) as archive:
                 archive.extractall(scratch, filter="data")
-        except (tarfile.TarError, EOFError):
+        except tarfile.TarError, EOFError:
             raise _not_a_backup(source) from None
         if not (copy.database.is_file() and copy.datasets.is_dir()):
             raise _not_a_backup(source)

@@ -25,7 +25,7 @@ _URL = re.compile(r"(s3://[\w.-]+|file://)(/[^?#]*)?")
 _FILES = (FIELDS, NUMBERS, TEXTS)
 # No lock reaches across machines, so only age tells a leftover from another server's upload.
 _LONGEST_UPLOAD = timedelta(days=1)
-_RETRIES: "RetryConfig" = {"max_retries": 4, "retry_timeout": timedelta(seconds=10)}
+_RETRIES: RetryConfig = {"max_retries": 4, "retry_timeout": timedelta(seconds=10)}
 _PIECE_BYTES = 2**23  # the client allows a request 30 s, its body included
 _MOST_PIECES = 10_000  # in one upload to S3
 

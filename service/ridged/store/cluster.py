@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import obstore.store
@@ -25,9 +25,6 @@ from ridged.compute.progress import counted
 from ridged.compute.streamed import Read
 from ridged.errors import NotReady
 from ridged.tables.stored import NUMBER
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 3
 _PATIENCE_SECONDS = 10  # with no worker at all
@@ -65,7 +62,7 @@ class Cluster:
     address: str
     rows: StoredRows
 
-    def __call__(
+    def __call__[Item, Result](
         self, task: Callable[[Item], Callable[[Read], Result]], items: Sequence[Item], flops: float
     ) -> Iterator[Result]:
         pending: deque[Any] = deque()  # Dask cancels a task when its future is dropped
@@ -88,7 +85,7 @@ def _objects(url: str) -> obstore.store.ObjectStore:
     return obstore.store.from_url(url, retry_config={"retry_timeout": _READ_PATIENCE})
 
 
-def _run(task: Callable[[Read], Result], read: Read, errors: Any) -> Result:
+def _run[Result](task: Callable[[Read], Result], read: Read, errors: Any) -> Result:
     with np.errstate(**errors):
         return serially(task, read)
 
@@ -129,12 +126,12 @@ def _naming_failures() -> Iterator[None]:
         ) from None
     try:
         yield
-    except (KilledWorker, ImportError):
+    except KilledWorker, ImportError:
         raise NotReady(
             "The Dask workers fail on this work. See their logs: each needs this release of "
             "ridged, and memory for a few pieces of the table."
         ) from None
-    except (OSError, CancelledError, ClosedClientError):
+    except OSError, CancelledError, ClosedClientError:
         raise NotReady(
             "The Dask scheduler cannot be reached. Start it, or correct RIDGED_DASK_SCHEDULER. "
             "Without that setting, the service computes by itself."

@@ -3,13 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
 from ridged.errors import TooLarge
-
-Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 60  # for another process's transaction
 
@@ -34,7 +32,9 @@ class Database(ABC):
         with self.reading() as connection:
             return connection.execute(query, parameters).first()
 
-    def write(self, change: Callable[[sa.Connection], Result], *, lock: str | None) -> Result:
+    def write[Result](
+        self, change: Callable[[sa.Connection], Result], *, lock: str | None
+    ) -> Result:
         """Commit all of `change`, or none. Changes that name the same `lock` take turns.
 
         A change that decides by what it reads needs one, which is usually its owner's name.

@@ -81,7 +81,7 @@ class Postgres(Database):
 def _address(url: str) -> sa.URL:
     try:
         address = sa.make_url(url)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         address = None
     if not address or address.drivername not in _SCHEMES or "@" in (address.host or ""):
         raise RidgedError(

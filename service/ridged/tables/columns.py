@@ -25,10 +25,10 @@ class Numbers:
     def missing(self) -> Mask:
         return np.isnan(self.values)
 
-    def take(self, rows: Indices) -> "Numbers":
+    def take(self, rows: Indices) -> Numbers:
         return Numbers(self.values[rows], self.whole)
 
-    def as_labels(self) -> "Labels":
+    def as_labels(self) -> Labels:
         distinct, codes = np.unique(self.values, return_inverse=True)
         codes[self.missing] = -1
         distinct = distinct[~np.isnan(distinct)]
@@ -42,7 +42,7 @@ class Labels:
     levels: Sequence[Label]  # sorted
 
     @classmethod
-    def of(cls, values: Sequence[Label | None]) -> "Labels":
+    def of(cls, values: Sequence[Label | None]) -> Labels:
         """From values of one kind."""
         levels = sorted(value for value in set(values) if value is not None)
         code = {None: -1} | {level: index for index, level in enumerate(levels)}
@@ -55,13 +55,13 @@ class Labels:
     def missing(self) -> Mask:
         return self.codes < 0
 
-    def take(self, rows: Indices) -> "Labels":
+    def take(self, rows: Indices) -> Labels:
         """Those rows, with only the levels that they use."""
         codes = self.codes[rows]
         unused = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] == 0
         return Labels(codes, self.levels).without(unused)
 
-    def without(self, dropped: Sequence[bool] | Mask) -> "Labels":
+    def without(self, dropped: Sequence[bool] | Mask) -> Labels:
         """With some levels read as missing."""
         kept = np.logical_not(dropped)
         if kept.all():
@@ -69,7 +69,7 @@ class Labels:
         renumbered = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
         return Labels(renumbered[self.codes], list(compress(self.levels, kept)))
 
-    def respelled(self, spell: Callable[[Label], Label | None]) -> "Labels":
+    def respelled(self, spell: Callable[[Label], Label | None]) -> Labels:
         """Levels that come to be spelled alike are merged."""
         levels = [spell(level) for level in self.levels]
         if levels == self.levels:
@@ -81,7 +81,7 @@ class Labels:
         levels = [*self.levels, None]
         return [levels[code] for code in self.codes.tolist()]
 
-    def as_labels(self) -> "Labels":
+    def as_labels(self) -> Labels:
         return self
 
 

@@ -37,7 +37,7 @@ class Coding:
         self.indicated = [max(len(filled) - 1, 0)] if len(levels) == 2 else range(len(levels))
 
     @classmethod
-    def learn(cls, labels: Labels) -> "Coding":
+    def learn(cls, labels: Labels) -> Coding:
         levels: list[Level] = [_plain(level) for level in labels.levels]
         return cls(levels + [None] * bool(labels.missing.any()))
 
@@ -85,7 +85,7 @@ class Encoding:
     @classmethod
     def learn(
         cls, observations: Observations, rows: Indices, expansion: Expansion | None
-    ) -> "Encoding":
+    ) -> Encoding:
         codings = {name: Coding.learn(own.take(rows)) for name, own in observations.labels.items()}
         return cls(observations.inputs, codings, expansion)
 

@@ -29,4 +29,5 @@ class Expansion:
             lows, highs = self.domains.T
             mapped = (values - (lows + highs) / 2) / ((highs - lows) / 2)
             terms = legendre.legvander(mapped, self.degree)[:, :, 1:]
-        return terms.reshape(len(values), -1)
+        features: Floats = terms.reshape(len(values), -1)
+        return features

@@ -63,7 +63,7 @@ class Selection:
     @classmethod
     def of(
         cls, observations: Observations, rows: Indices, encoding: Encoding, missing: MissingPolicy
-    ) -> "Selection":
+    ) -> Selection:
         selection = cls(observations, rows, encoding, encoding.code(observations, rows))
         selection._check_sizes()
         if encoding.expansion:

@@ -55,7 +55,7 @@ class Classes:
     binary: bool  # then the positive one is last, and else each has an indicator
 
     @classmethod
-    def two(cls, role: Role, rows: Indices, positive: Label | None) -> "Classes":
+    def two(cls, role: Role, rows: Indices, positive: Label | None) -> Classes:
         labels = _labels(role, rows)
         if len(levels := labels.levels) > 2:
             raise role.site.refusal(
@@ -73,7 +73,7 @@ class Classes:
         return cls([levels[1 - index], levels[index]], binary=True)
 
     @classmethod
-    def several(cls, role: Role, rows: Indices) -> "Classes":
+    def several(cls, role: Role, rows: Indices) -> Classes:
         levels = _labels(role, rows).levels
         if len(levels) > max(len(rows) / 2, _FEW_CLASSES):
             raise role.site.refusal(
@@ -93,7 +93,7 @@ class Classes:
                 f"{stranger} is not a class of the model. Use one of {listed(self.labels)}.",
                 rows[strangers[0]],
             )
-        return found.astype(np.intp)
+        return np.asarray(found, np.intp)
 
     def values(self, roles: Sequence[Role], rows: Indices) -> Floats:
         codes = self.codes(roles, rows)

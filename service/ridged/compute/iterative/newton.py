@@ -36,7 +36,7 @@ class _State(NamedTuple):
     framed: Floats  # v
     predictors: Floats
 
-    def moved(self, step: "_State", length: float = 1.0) -> "_State":
+    def moved(self, step: _State, length: float = 1.0) -> _State:
         return _State(*(own + length * move for own, move in zip(self, step, strict=True)))
 
 

@@ -78,7 +78,7 @@ class Criterion(ABC):
         self._reciprocals = self.live / np.where(self.penalties > 0, self.penalties, np.inf)
 
     @abstractmethod
-    def with_rows(self) -> "Objective | None":
+    def with_rows(self) -> Objective | None:
         """The same with its rows at hand, if they fit in memory."""
 
     @abstractmethod
@@ -202,11 +202,11 @@ class Objective(Criterion):
     def rows(self) -> Floats:
         """The matrix that takes a point to the pilot's margins, as a new array."""
 
-    def with_rows(self) -> "Objective | None":
+    def with_rows(self) -> Objective | None:
         return self if self.affords_rows else None
 
     def extremes(self, margins: Floats) -> tuple[float, float]:
-        return margins.min(), margins.max()
+        return float(margins.min()), float(margins.max())
 
     def losses(self, margins: Floats, moves: Floats, lengths: Sequence[float]) -> Iterator[float]:
         return (self.loss(margins + length * moves) for length in lengths)

@@ -1,9 +1,10 @@
 """The objective of a streamed sample: the sum of its pieces' own, made afresh in every pass."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from ridged.compute.logistic.objective import FITS_AT_ONCE, Criterion, Objective
 from ridged.compute.problem import Sample
 from ridged.compute.streamed import Streamed, reduce_samples
 
-Result = TypeVar("Result")
 Build = Callable[[Sample, Indices, Terms], Objective]  # on some of a sample's rows
 
 _MOST_CELLS = 100_000_000  # that are loaded as a last resort
@@ -48,7 +48,8 @@ class InPieces(Criterion):
 
     def extremes(self, margins: Floats) -> tuple[float, float]:
         def ends(piece: Objective) -> Floats:
-            return np.multiply(piece.extremes(piece.margins(margins[None])[0]), [-1, 1])
+            least, most = piece.extremes(piece.margins(margins[None])[0])
+            return np.array([-least, most])
 
         below, above = self._pass(ends, lambda first, second: np.maximum(first, second))
         return -below, above
@@ -64,7 +65,7 @@ class InPieces(Criterion):
         def norm(piece: Objective) -> float:
             return piece.residual_norm(piece.margins(margins[None])[0])
 
-        return self._pass(norm, np.hypot)
+        return self._pass(norm, math.hypot)
 
     def expansion(self, margins: Floats) -> tuple[Floats, Floats, float]:
         def expand(piece: Objective) -> tuple[Floats, Floats, float]:
@@ -75,7 +76,7 @@ class InPieces(Criterion):
     def sweep(self, points: Floats, splits: Indices) -> Sweep:
         return Sweep(*self._pass(partial(_sweep, points, splits), _added, 2 * len(points)))
 
-    def _pass(
+    def _pass[Result](
         self,
         function: Callable[[Objective], Result],
         combine: Callable[[Result, Result], Result],
@@ -99,4 +100,4 @@ def _sweep(points: Floats, splits: Indices, piece: Objective) -> tuple[Floats, .
 
 def _added(first: Any, second: Any) -> Any:
     """Of two tuples."""
-    return tuple(map(operator.add, first, second))
+    return tuple(map(operator.add, first, second, strict=True))

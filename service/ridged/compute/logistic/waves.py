@@ -92,7 +92,7 @@ class _Batch:
     lambdas: Floats
     splits: Indices
 
-    def __getitem__(self, kept: Mask) -> "_Batch":
+    def __getitem__(self, kept: Mask) -> _Batch:
         return _Batch(self.positions[kept], self.lambdas[kept], self.splits[kept])
 
 

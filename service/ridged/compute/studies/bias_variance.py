@@ -65,7 +65,7 @@ class Tally:
     examples: list[Run]
     singular_fits: int
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(
             self.moments + other.moments,
             self.examples + other.examples,

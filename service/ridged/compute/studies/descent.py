@@ -28,7 +28,7 @@ class Landscape:
     downhill: Floats  # 2b/n, along the axes
 
     @classmethod
-    def of(cls, batch: Batch, objective: Objective) -> "Landscape":
+    def of(cls, batch: Batch, objective: Objective) -> Landscape:
         matrices, moments = batch.normal_equations(objective)
         values, axes = np.linalg.eigh(matrices)
         scale = 2 / batch.terms.shape[-1]

@@ -5,14 +5,11 @@ What a run draws depends on neither the threads nor the batches, and so not on t
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from ridged.compute.arrays import slices
 from ridged.compute.parallel import spread
-
-Result = TypeVar("Result")
 
 INPUTS, NOISE, TARGETS = range(3)  # the purposes of streams
 _BLOCK_POINTS = 2**16
@@ -34,7 +31,7 @@ class Block:
         return [self.runs[part] for part in slices(len(self.runs), _BATCH_CELLS // cells_per_run)]
 
 
-def over_blocks(
+def over_blocks[Result](
     simulate: Callable[[Block], Result], *, seed: int, n: int, runs: int, work: float
 ) -> Iterator[Result]:
     """Each block's result, in order. `work` is that of all the runs."""

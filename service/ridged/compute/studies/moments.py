@@ -14,13 +14,13 @@ class Moments:
     scatter: Floats  # groups × k × k, about the mean
 
     @classmethod
-    def of(cls, values: Floats) -> "Moments":
+    def of(cls, values: Floats) -> Moments:
         """From groups × k × runs."""
         mean = values.mean(-1)
         centred = values - mean[..., None]
         return cls(values.shape[-1], mean, centred @ centred.mT)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         """Chan's update, in which nothing cancels."""
         count, gap = self.count + other.count, other.mean - self.mean
         between = np.einsum("gi,gj->gij", gap, gap * (self.count * other.count / count))

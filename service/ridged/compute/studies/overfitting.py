@@ -37,7 +37,7 @@ class Differences:
     singular_fits: int
 
     @classmethod
-    def joined(cls, parts: Sequence["Differences"]) -> "Differences":
+    def joined(cls, parts: Sequence[Differences]) -> Differences:
         quadratics = np.concatenate([part.quadratics for part in parts], axis=-1)
         return cls(quadratics, sum(part.singular_fits for part in parts))
 

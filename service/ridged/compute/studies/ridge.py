@@ -38,7 +38,7 @@ class Batch:
     moments: Floats  # runs × m × p
 
     @classmethod
-    def of(cls, terms: Floats, responses: Floats) -> "Batch":
+    def of(cls, terms: Floats, responses: Floats) -> Batch:
         return cls(terms, responses, terms @ terms.mT, responses @ terms.mT)
 
     def normal_equations(self, objective: Objective) -> tuple[Floats, Floats]:

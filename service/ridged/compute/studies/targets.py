@@ -52,7 +52,7 @@ class CurveTarget:
     at: Callable[[Floats], Floats]
 
     @classmethod
-    def sine(cls) -> "CurveTarget":
+    def sine(cls) -> CurveTarget:
         """sin πx, whose coefficients are the imaginary parts of the plane wave's."""
         from scipy.special import spherical_jn  # slow to import, and seldom needed
 
@@ -61,12 +61,12 @@ class CurveTarget:
         return cls(signs * (2 * k + 1) * spherical_jn(k, np.pi), lambda x: np.sin(np.pi * x))
 
     @classmethod
-    def random(cls, degree: int, seed: int) -> "CurveTarget":
+    def random(cls, degree: int, seed: int) -> CurveTarget:
         (coefficients,) = random_legendre(np.random.default_rng(seed), 1, degree)
         return cls(coefficients, lambda x: legendre.legval(x, coefficients))
 
     @classmethod
-    def of_powers(cls, powers: Floats) -> "CurveTarget":
+    def of_powers(cls, powers: Floats) -> CurveTarget:
         return cls(legendre.poly2leg(powers), lambda x: polynomial.polyval(x, powers))
 
     def sample(
@@ -93,7 +93,7 @@ class PlaneTarget:
     correlation: float
 
     @classmethod
-    def random(cls, features: int, correlation: float, seed: int) -> "PlaneTarget":
+    def random(cls, features: int, correlation: float, seed: int) -> PlaneTarget:
         """Through the origin, with normal slopes scaled so that the mean of f² is 1."""
         slopes = np.random.default_rng(seed).standard_normal(features)
         mean_square = (1 - correlation) * slopes @ slopes + correlation * slopes.sum() ** 2

@@ -38,7 +38,7 @@ class Cells:
         empty[empty] = np.isnan(self.numbers[empty]).all(axis=1)
         return empty
 
-    def take(self, kept: Mask) -> "Cells":
+    def take(self, kept: Mask) -> Cells:
         return replace(
             self,
             numbers=self.numbers[kept],

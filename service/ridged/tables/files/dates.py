@@ -48,7 +48,7 @@ def as_iso(text: str, order: Order) -> str | None:
         return None
     try:
         moment = _time(text) if order == "hour" or ":" in text[:3] else _moment(text, order)
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         return None
     return moment.isoformat() if moment is not None else None
 

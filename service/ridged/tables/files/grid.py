@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,6 @@ from ridged.tables.files.options import DecimalMark
 BLOCK_CELLS, BLOCK_ROWS = 2_000_000, 200_000
 EXACT_INTEGERS = 2**53  # beyond it, neighbouring integers share a float
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
 class Block:
@@ -26,14 +24,14 @@ class Block:
     texts: dict[int, pa.ChunkedArray]  # by column, in rising order
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]]) -> "Block":
+    def of_rows(cls, rows: Sequence[Sequence[str]]) -> Block:
         columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*rows, strict=True)]
         return cls(np.full((len(rows), len(columns)), np.nan), dict(enumerate(columns)))
 
     @classmethod
     def of_columns(
         cls, known: Floats, columns: Sequence[int], texts: dict[int, pa.ChunkedArray], width: int
-    ) -> "Block":
+    ) -> Block:
         """From the numbers of only some columns."""
         if len(columns) == width:
             return cls(known, texts)
@@ -77,7 +75,7 @@ def rows_per_block(width: int) -> int:
     return max(1, min(BLOCK_ROWS, rows))
 
 
-def in_batches(rows: Iterable[Item], width: int) -> Iterator[list[Item]]:
+def in_batches[Item](rows: Iterable[Item], width: int) -> Iterator[list[Item]]:
     """For rows of Python objects, which take several times the memory of a block."""
     remaining = iter(rows)
     while batch := list(islice(remaining, rows_per_block(width) // 4 + 1)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from ridged.tables.files.tally import Tally
 from ridged.tables.table import ColumnType
 
 Counts = Sequence[int]  # of one column, by kind
-Choice = TypeVar("Choice")
 
 # What is not a finite number under each decimal mark, and not missing either.
 _NEVER_NUMBERS = list(range(Kind.INFINITE, Kind.MARKER))
@@ -122,7 +121,7 @@ def _having(columns: Sequence[Column], kind: ColumnType, width: int) -> Mask:
     return mask
 
 
-def _agreed(choices: Sequence[Choice | None], columns: Mask) -> Choice | None:
+def _agreed[Choice](choices: Sequence[Choice | None], columns: Mask) -> Choice | None:
     """The choice of all those columns that show one, if it is the same."""
     made = set(compress(choices, columns)) - {None}
     return made.pop() if len(made) == 1 else None

@@ -59,7 +59,7 @@ def open_workbook(path: Path, options: ReadOptions, limits: Limits) -> Grid:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (RidgedError, MemoryError, KeyboardInterrupt, SystemExit):
+    except RidgedError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in calamine is no Exception
         raise damaged("workbook or zip archive") from error

@@ -28,7 +28,7 @@ class Site(NamedTuple):
     locate: Callable[[int], str] | None = None  # a row's pointer, where it follows no pattern
 
     @classmethod
-    def array(cls, at: str) -> "Site":
+    def array(cls, at: str) -> Site:
         return cls(at, at)
 
     def refusal(self, message: str, row: int | np.intp | None = None) -> InvalidRequest:
@@ -49,7 +49,7 @@ class View(NamedTuple):
     markers: Sequence[float] = ()
 
     @classmethod
-    def of(cls, values: Floats, columns: list[int], markers: Sequence[float] = ()) -> "View":
+    def of(cls, values: Floats, columns: list[int], markers: Sequence[float] = ()) -> View:
         first = columns[0] if columns else 0
         if columns == list(range(first, first + len(columns))):
             return cls(values[:, first : first + len(columns)], None, markers)

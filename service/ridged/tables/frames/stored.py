@@ -53,7 +53,7 @@ class StoredFrame(Frame):
             row = int(typos.argmax())
             raise self._not_a_number(name, row, labels.levels[labels.codes[row]])
 
-    def _spelled_numbers(self, name: str) -> np.ndarray:
+    def _spelled_numbers(self, name: str) -> Floats:
         """For a model's numeric input that this file, taken alone, gave another type."""
         if name in self._slots:
             return self.quantities(name).values
@@ -62,7 +62,8 @@ class StoredFrame(Frame):
         if None in values:
             row = int(np.array([value is None for value in [*values, 0]])[labels.codes].argmax())
             raise self._not_a_number(name, row, labels.levels[labels.codes[row]])
-        return np.array([*values, np.nan])[labels.codes]
+        numbers: Floats = np.array([*values, np.nan])[labels.codes]
+        return numbers
 
     def _is_whole(self, name: str) -> bool:
         return self.names[name].whole
