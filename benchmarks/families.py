@@ -77,7 +77,7 @@ def peer_seconds(peer: str, case: Case, job: Job) -> float:
     if peer == "himalaya":
         model = RidgeCV(job.lambdas, fit_intercept=True, cv=folds)
     else:
-        model = LogisticRegressionCV(Cs=1 / (2 * job.lambdas), cv=folds, scoring="neg_log_loss")
+        model = LogisticRegressionCV(alphas=2 * job.lambdas, cv=folds, scoring="neg_log_loss")
     with warnings.catch_warnings(action="ignore"):
         return best_time(lambda: model.fit(scale(job.X), job.y))
 

@@ -38,7 +38,7 @@ def inflation(X, _):
 
 
 def curves(X, y):
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.5))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=2))
     chances = cross_val_predict(model, X, y, cv=10, method="predict_proba")[:, 1]
     calibration = partial(calibration_curve, n_bins=10, strategy="quantile")
     return [f(y, chances) for f in (metrics.roc_curve, metrics.precision_recall_curve, calibration)]

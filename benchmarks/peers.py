@@ -70,7 +70,7 @@ def _himalaya(job: Job, Z: np.ndarray) -> object:
 
 def _logistic_cv(job: Job, Z: np.ndarray) -> object:
     folds = PredefinedSplit(job.folds)
-    return LogisticRegressionCV(Cs=1 / (2 * job.lambdas), cv=folds, scoring="neg_log_loss").fit(
+    return LogisticRegressionCV(alphas=2 * job.lambdas, cv=folds, scoring="neg_log_loss").fit(
         Z, job.y
     )
 

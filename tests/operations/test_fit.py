@@ -36,7 +36,7 @@ def test_lambda_converts_to_scikit_learns(api):
     peer = Ridge(alpha=3).fit(StandardScaler().fit_transform(data["X"]), data["y"])
     assert_close(api.fit(data, 3)["model"]["standardized_coefficients"], peer.coef_, 1e-9)
     data = make("binomial")
-    peer = LogisticRegression(C=1 / (2 * 3), solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=2 * 3, solver="newton-cholesky", tol=1e-12)
     peer.fit(StandardScaler().fit_transform(data["X"]), data["y"])
     model = api.fit(data, 3, family="binomial")["model"]
     assert_close(model["standardized_coefficients"], peer.coef_[0], 1e-6)

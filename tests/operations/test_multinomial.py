@@ -62,8 +62,8 @@ def test_other_measures_and_out_of_fold_predictions(api, measure):
 @pytest.mark.parametrize("penalty", [5, 0])
 def test_scikit_learn_agrees(api, penalty):
     data = make_classes((200, 4), 5)
-    strength = 1 / (2 * penalty) if penalty else np.inf
-    peer = LogisticRegression(C=strength, solver="newton-cg", tol=1e-12).fit(data["X"], data["y"])
+    peer = LogisticRegression(alpha=2 * penalty, solver="newton-cg", tol=1e-12)
+    peer.fit(data["X"], data["y"])
     model = api.fit(data, penalty, standardize=False, **MULTINOMIAL)["model"]
     assert_close(model["coefficients"], peer.coef_, 1e-6)
     assert_close(model["intercepts"], peer.intercept_, 1e-6)
@@ -182,7 +182,7 @@ def test_classes_too_many_to_factorise_are_solved_iteratively(api):
     data = make(shape=(300, 120)) | {"y": np.arange(300) % 30}
     model, scales = api.fit(data, 20, **MULTINOMIAL)["model"], np.std(data["X"], axis=0)
     Z = (data["X"] - np.mean(data["X"], axis=0)) / scales
-    peer = LogisticRegression(C=1 / 40, solver="newton-cg", tol=1e-12).fit(Z, data["y"])
+    peer = LogisticRegression(alpha=40, solver="newton-cg", tol=1e-12).fit(Z, data["y"])
     assert model["df"] is None
     assert np.linalg.norm(model["standardized_coefficients"] - peer.coef_) < 1e-6 * np.linalg.norm(
         peer.coef_

@@ -158,7 +158,7 @@ def test_several_classes_match_scikit_learn(api):
     data["y"] = np.digitize(data["y"], [3, 4.5])
     model = api.fit(as_sparse(data, 1001), 2, family="multinomial")["model"]
     means, scales = oracle.learn_scales(data["X"], data["weights"])
-    peer = LogisticRegression(C=1 / 4, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=4, solver="newton-cholesky", tol=1e-12)
     peer.fit((data["X"] - means) / scales, data["y"], data["weights"])
     assert_close(np.array(model["standardized_coefficients"])[:, :30], peer.coef_, 1e-6)
     assert_close(model["intercepts"], peer.intercept_ - peer.coef_ @ (means / scales), 1e-5)

@@ -148,7 +148,8 @@ def test_only_what_is_held_in_memory_counts_as_cells(tmp_path):
 
 
 def test_a_table_never_becomes_resident(tmp_path):
-    write_table(file := tmp_path / "table.arrows", 100_000, seed=0)
+    # Large enough that a pass's fixed buffers, about 30 MB, do not decide the outcome.
+    write_table(file := tmp_path / "table.arrows", 200_000, seed=0)
     with in_process(tmp_path / "home") as client:
         dataset = client.post("/v1/datasets", content=file.read_bytes()).json()["id"]
     data = {"dataset": dataset, "target": "label", "exclude": ["amount"]}

@@ -12,7 +12,7 @@ from ridged.compute.solver import estimated_flops, make_solver
 from ridged.compute.splits import WHOLE, Splits
 
 _LEAST_REFITS = 20
-_SPARE_FLOPS = 4e9  # small data gets as many more as this pays for
+_SPARE_FLOPS = 1e11  # a few seconds, in which small data gets many more
 _DOMINANT = 0.05  # one row's share of a column's variance
 _FAR = 1e6  # times the column's usual distance from its median
 
