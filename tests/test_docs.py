@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import scipy
 
 from tests.support.server import live_server
 from tests.support.tables import as_csv, flats
@@ -70,3 +71,11 @@ def test_examples(page, port, tmp_path):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_python_that_makes_a_sparse_body(api):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/sparse.md").read_text(), re.DOTALL)
+    dense = {"X": [[1.0, 0], [0, 2], [3, 0], [0, 0]], "y": [1, 2, 4, 0]}
+    exec(code, names := {"scipy": scipy, "X": dense["X"]})
+    found = api.fit(dense | {"X": names["sent"]}, 1)["model"]["coefficients"]
+    assert found == pytest.approx(api.fit(dense, 1)["model"]["coefficients"], rel=1e-12)
