@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import batched, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -75,11 +75,9 @@ def rows_per_block(width: int) -> int:
     return max(1, min(BLOCK_ROWS, rows))
 
 
-def in_batches[Item](rows: Iterable[Item], width: int) -> Iterator[list[Item]]:
+def in_batches[Item](rows: Iterable[Item], width: int) -> Iterator[Sequence[Item]]:
     """For rows of Python objects, which take several times the memory of a block."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, rows_per_block(width) // 4 + 1)):
-        yield batch
+    return batched(rows, rows_per_block(width) // 4 + 1, strict=False)
 
 
 def blank_blocks(rows: int, width: int) -> Iterator[Block]:
