@@ -105,6 +105,16 @@ def test_sentinels_are_refitted_however_many_there_are(api):
         assert errors[row] == pytest.approx([(A[row] @ point - data["y"][row]) ** 2], rel=1e-8)
 
 
+def test_a_badly_resolved_row_is_refitted_past_the_budget(monkeypatch):
+    data = plain()
+    data["X"][4, 0] = 1e20
+    sample = Sample(Design(data["X"]), data["y"], np.ones(30), np.zeros(30))
+    monkeypatch.setattr(leave_one_out, "affordable_refits", lambda _: 0)
+    with np.errstate(all="ignore"):
+        found = leave_one_out.LeaveOneOut(Problem(sample, "gaussian", np.ones(3))).predictors(1e-30)
+    assert found[4] == pytest.approx(float(exact(data, 1e-30, without=4)[1][4]), rel=1e-8)
+
+
 def test_leaving_out_a_row_from_columns_far_from_zero(api):
     data = plain(n=16, p=14) | {"weights": [1, 2] * 8}
     data["X"] += 1e9
